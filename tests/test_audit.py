@@ -7,10 +7,16 @@ import soundfile
 from scipy.stats import chi2_contingency
 from scipy.stats.contingency import association
 
-from helpers.corpora import auditing
-from helpers.corpora.auditing import audit, screen
+from helpers.corpora.auditing import audit
 from helpers.errors import InputError
-from helpers.recordings import clean, conflicting, link_subjects
+from helpers.evaluation import screening
+from helpers.evaluation.covariates import covariates
+from helpers.recordings import clean, link_subjects
+from helpers.recordings.inspection import conflicting
+
+
+def screen(rows):
+    return screening.screen(rows, covariates(rows))
 
 
 @pytest.fixture
@@ -103,13 +109,15 @@ def test_incomplete_tables_are_refused(faulty):
         audit(faulty[:0])
 
 
-def test_rate_and_own_columns_are_confounds_but_the_diagnosis_is_not(record):
+def test_every_column_is_tested_unless_it_is_declared_to_restate_the_label(record):
     label = ["ill", "well"] * 10
     paths = [record(f"{i}.wav", i, [8000, 16000][i % 2]) for i in range(20)]
     table = pd.DataFrame({"path": paths, "subject": range(20), "label": label, "diagnosis": label})
-    found = audit(table.assign(ward=label, notes=paths, sex=["female"] * 10 + ["male"] * 10))
-    assert found.confounds == ["sample_rate", "ward"]
-    assert "100% of 10 subjects where it is 8000, against 0% of 10" in found.findings[0]
+    table = table.assign(ward=label, sex=["female"] * 10 + ["male"] * 10)
+    assert set(audit(table).confounds) == {"diagnosis", "ward", "sample_rate"}
+    found = audit(table.assign(restates_label="diagnosis"))
+    assert found.distinct_confounds == {"ward": ["sample_rate"]}
+    assert "100% of 10 subjects where it is ill, against 0% of 10" in found.findings[0]
 
 
 def people(rng, n):
@@ -119,7 +127,7 @@ def people(rng, n):
 
 
 def test_many_recordings_of_few_subjects_raise_no_false_alarms(monkeypatch):
-    monkeypatch.setattr(auditing, "SHUFFLES", 399)
+    monkeypatch.setattr(screening, "SHUFFLES", 399)
     rng, alarms, by_row = np.random.default_rng(0), 0, 0
     for _ in range(60):
         rows = people(rng, 24).loc[np.repeat(range(24), 20)].reset_index(drop=True)
@@ -131,7 +139,9 @@ def test_many_recordings_of_few_subjects_raise_no_false_alarms(monkeypatch):
 def test_the_test_agrees_with_scipy_on_a_large_table():
     rows = people(np.random.default_rng(0), 3000).drop(columns="age")
     counts, found = pd.crosstab(rows.sex, rows.label), screen(rows).loc["sex"]
-    assert found.strength == pytest.approx(association(counts))
+    rows.loc[:500, ["sex", "label"]] = ["male", "ill"]
+    tied = pd.crosstab(rows.sex, rows.label)
+    assert screen(rows).strength["sex"] == pytest.approx(association(tied), abs=0.005)
     assert found.p_value == pytest.approx(chi2_contingency(counts).pvalue, abs=0.03)
 
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
+from scipy.stats import binomtest, norm
 from sklearn import metrics as sk
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -14,6 +16,7 @@ from helpers.evaluation.metrics import auc, confusion_metrics, fold_auc
 from helpers.evaluation.protocols import shuffle_labels
 from helpers.evaluation.tables import compare
 from helpers.folds import subject_folds
+from helpers.models.fusion import LateFusion
 
 
 def people(n=60, each=4, effect=0.0, voice=2.0, classes=("healthy", "covid"), seed=0):
@@ -91,7 +94,66 @@ def test_interval_resamples_subjects_and_has_the_width_that_theory_gives():
     repeated = evaluate(GaussianNB(), X[copies], rows.iloc[copies], repeats=1).score("accuracy")
     assert repeated == pytest.approx(single)
     binomial = 2 * 1.96 * np.sqrt(single.value * (1 - single.value) / 300)
-    assert single.high - single.low == pytest.approx(binomial, rel=0.15)
+    assert binomial < single.high - single.low < np.sqrt(2) * binomial
+
+
+def test_a_model_that_was_trained_once_gets_wilsons_interval():
+    X, rows = people(n=400, each=1, effect=2, voice=0)
+    found = transfer(GaussianNB(), X, rows, train=rows.index < 200, test=rows.index >= 200)
+    accuracy = found.score("accuracy")
+    wilson = binomtest(round(200 * accuracy.value), 200).proportion_ci(method="wilson")
+    assert accuracy[1:] == pytest.approx(wilson, abs=0.004)
+
+
+class NearestMean(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.classes_, self.w_ = np.unique(y), X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0)
+        return self
+
+    def decision_function(self, X):
+        return X @ self.w_
+
+
+@pytest.mark.parametrize(("repeats", "gap"), [(1, 0), (3, 0), (1, 1.5)])
+def test_intervals_hold_the_truth(repeats, gap, monkeypatch):
+    monkeypatch.setattr("helpers.evaluation.intervals.DRAWS", 250)
+    rng, n, studies = np.random.default_rng(0), 100, 200
+    rows = pd.DataFrame({"subject": range(n), "label": np.arange(n) % 2})
+    shift, held, paired, last = np.full(20, gap / 20**0.5), 0, 0, None
+
+    def true_auc(model):
+        return norm.cdf(model.w_ @ shift / np.sqrt(2 * model.w_ @ model.w_))
+
+    for _ in range(studies):
+        X = rng.normal(size=(n, 20)) + np.outer(rows.label, shift)
+        result = evaluate(NearestMean(), X, rows, repeats=repeats, keep=true_auc)
+        held += result.auc.low <= np.mean(result.kept) <= result.auc.high
+        difference = result.minus(last := last or result)
+        paired += difference.low <= np.mean(result.kept) - np.mean(last.kept) <= difference.high
+        last = result
+    # At a true 95%, a share outside these bounds has a chance of 0.3%.
+    assert 0.91 <= held / studies < 1 and 0.91 <= paired / studies < 1
+
+
+def test_calibration_slope_and_brier_score_match_scikit_learn():
+    X, rows = people(n=300, each=1, effect=1, voice=0)
+    result = evaluate(GaussianNB(), X, rows, repeats=1)
+    held = result.predictions
+    truth, p = held.label == "covid", held.p_covid.to_numpy()
+    fit = LogisticRegression(C=1e6).fit(logit(p)[:, None], truth)
+    assert result.brier.value == pytest.approx(sk.brier_score_loss(truth, p))
+    slope = result.calibration_slope
+    assert slope.value == pytest.approx(fit.coef_[0, 0], abs=0.005)
+    assert slope.low < slope.value < slope.high
+
+
+def test_probabilities_from_twenty_subjects_are_not_far_too_sure():
+    odds, truths = [], []
+    for seed in range(60):
+        X, rows = people(n=216, each=1, effect=1, voice=0, seed=seed)
+        p = LateFusion().fit(X[:16], rows.label[:16]).predict_proba(X[16:])[:, 0]
+        odds, truths = [*odds, *logit(p)], [*truths, *(rows.label[16:] == "covid")]
+    assert 0.7 < LogisticRegression().fit(np.c_[odds], truths).coef_[0, 0] < 1.5
 
 
 def test_identical_audio_never_straddles_a_split_and_conflicts_are_left_out():
@@ -140,7 +202,7 @@ def test_scores_are_averaged_within_the_unit_that_they_name():
 
 def test_baselines_know_the_majority_and_the_covariates_only():
     X, rows = people(n=90, each=1, classes=("healthy", "healthy", "covid"))
-    rows["diagnosis"] = rows.label
+    rows = rows.assign(diagnosis=rows.label, restates_label="diagnosis")
     result = evaluate(GaussianNB(), X, rows, repeats=1)
     assert result.majority().value("accuracy") == pytest.approx(2 / 3)
     assert result.no_audio().auc == (0.5, 0.5, 0.5)

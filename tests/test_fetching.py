@@ -206,7 +206,7 @@ def test_labels_are_cleaned_and_covariates_kept(server):
         ["pathological", "hyperkinetic dysphonia", 32, "male"],
         ["healthy", "healthy", 32, "male"],
     ]
-    assert values("kauh", "subject", "label", "filter", "site", "diagnosis") == [
+    assert values("kauh", "subject", "label", "filter", "chest_place", "diagnosis") == [
         ["P1", "asthma", "bell", "P L L", "asthma"],
         ["P1", "asthma", "diaphragm", "P L L", "asthma"],
         ["P2", "normal", "extended", "P R M", "normal"],

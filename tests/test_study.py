@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,7 +22,7 @@ from helpers.evaluation.metrics import auc
 from helpers.features.sets import extract
 from helpers.folds import codes, fit_by_subject
 from helpers.study import running, storage
-from helpers.study.prediction import load_study
+from helpers.study.prediction import fingerprint, load_study
 from helpers.study.running import run_study
 from helpers.study.verdict import judge, score
 from helpers.systems.registry import MODULES, get_system
@@ -60,9 +61,7 @@ def manifest(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def study(manifest):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(running, "SHUFFLES", 9)
-        return run_study(manifest, manifest.with_name("study"))
+    return run_study(manifest, manifest.with_name("study"))
 
 
 def test_metrics_are_strict_json_and_agree_with_the_predictions(study):
@@ -74,14 +73,16 @@ def test_metrics_are_strict_json_and_agree_with_the_predictions(study):
     assert "another label" in reasons["copy.wav"]
 
     table = pd.read_csv(study.folder / "predictions.csv")
-    right = (table.label == table.predicted).groupby(table.label).mean()
-    assert metrics["balanced_accuracy"] == pytest.approx(right.mean())
+    assert len(table) == 12 and len(metrics["auc_by_repeat"]) == 5
     folds = [part for _, part in table.groupby("fold")]
     pairs = [part.label.value_counts().prod() for part in folds]
     areas = [auc(codes(part.label.str.lstrip("'")), part["p_=1+1"]) for part in folds]
-    assert metrics["auc"] == pytest.approx(np.average(areas, weights=pairs))
+    assert metrics["auc_by_repeat"][0] == pytest.approx(np.average(areas, weights=pairs))
+    assert metrics["auc"] == pytest.approx(np.mean(metrics["auc_by_repeat"]))
     assert metrics["auc_low"] <= metrics["auc"] <= metrics["auc_high"]
-    assert metrics["permutation_p"] is not None  # six to a class is too few to trust an interval
+    assert (
+        metrics["verdict"]["kind"] == "uncertain"
+    )  # six to a class is too few to trust an interval
 
 
 def test_a_users_text_stays_text_and_the_report_stands_alone(study):
@@ -99,8 +100,6 @@ def test_command_line_gives_the_same_study_without_fitting_a_fold_again(
     study, manifest, crybook, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("helpers.features.table._describe_file", pytest.fail)
-    test = SimpleNamespace(p_value=study.metrics["permutation_p"])
-    monkeypatch.setattr(running, "permutation_test", lambda *_, **__: test)
     fits, fit = [], (fusion := type(get_system("auto").model("quick", 0))).fit
     monkeypatch.setattr(
         fusion, "fit", lambda s, X, y, groups: fits.append(1) or fit(s, X, y, groups)
@@ -275,15 +274,14 @@ def test_mixed_rates_share_a_bandwidth_and_a_rate_that_predicts_the_label_is_rep
         table.loc[row, "path"] = str(tmp_path / f"{row}.flac")
         soundfile.write(table.path[row], y, sr)
     table["hospital"] = table.label.map({"healthy": "A", "pathological": "B"})
-    study = run_study(table, tmp_path / "s", effort="quick")
+    study = run_study(table, tmp_path / "s", repeats=1)
     metrics = study.metrics
     assert 7000 < study.settings["sr"] <= 8000
     assert {"sample_rate", "codec", "hospital"} <= set(metrics["confounds"])
-    assert "hospital" not in metrics["no_audio"]["columns"]
     within = metrics["subgroups"]["sample_rate"]
     assert within["8000"]["subjects"] == {"healthy": 25, "pathological": 5}
     verdict = " ".join(metrics["verdict"]["reasons"])
-    assert f"{score(within['16000'])} for 16000 Hz" in verdict
+    assert f"{score(within['16000'])} for 16000" in verdict
     assert "hospital gives the label away" in verdict
     assert metrics["auc_within"]["hospital"] is None
 
@@ -294,30 +292,46 @@ def test_mixed_rates_share_a_bandwidth_and_a_rate_that_predicts_the_label_is_rep
     assert metrics["auc_within"]["sample_rate"]["value"] == pytest.approx(in_order)
 
 
+def interval(value, low):
+    return {"value": value, "low": low, "high": 2 * value - low}
+
+
 @pytest.mark.parametrize(
-    ("low", "gain_low", "subjects", "p_value", "age_matched_low", "kind"),
+    ("low", "subjects", "which", "baseline", "added_low", "kind"),
     [
-        (0.45, 0.1, 50, None, None, "chance"),
-        (0.55, 0.1, 50, None, None, "uncertain"),
-        (0.55, 0.1, 50, 0.08, None, "uncertain"),
-        (0.55, 0.1, 50, 0.01, None, "signal"),
-        (0.75, 0.1, 5, None, None, "uncertain"),
-        (0.75, -0.1, 50, None, None, "baseline"),
-        (0.75, 0.1, 50, None, 0.45, "confounded"),
-        (0.75, 0.1, 50, None, 0.55, "partly"),
-        (0.75, 0.1, 50, None, None, "signal"),
+        (0.45, 50, "no_audio", (0.5, 0.4), 0.1, "chance"),
+        (0.75, 5, "no_audio", (0.5, 0.4), 0.1, "uncertain"),
+        (0.75, 50, "no_audio", (0.65, 0.45), -0.1, "uncertain"),
+        (0.75, 50, "no_audio", (0.55, 0.45), -0.1, "signal"),
+        (0.75, 50, "no_audio", (0.7, 0.6), -0.1, "baseline"),
+        (0.75, 50, "equipment", (0.7, 0.6), -0.1, "confounded"),
+        (0.75, 50, "no_audio_and_equipment", (0.7, 0.6), -0.1, "confounded"),
+        (0.75, 50, "equipment", (0.96, 0.94), 0.01, "confounded"),
+        (0.75, 50, "equipment", (0.9, 0.85), 0.01, "partly"),
     ],
 )
-def test_verdict(study, low, gain_low, subjects, p_value, age_matched_low, kind):
-    metrics = study.metrics | {"permutation_p": p_value}
-    if age_matched_low:
-        metrics["confounds"] = ["age"]
-        metrics["auc_within"] = {"age": {"value": 0.7, "low": age_matched_low, "high": 0.9}}
-    metrics["scores"]["auc"] = {"value": 0.8, "low": low, "high": 0.9}
-    metrics["no_audio"]["gain"] = {"value": 0.2, "low": gain_low, "high": 0.3}
+def test_verdict(study, low, subjects, which, baseline, added_low, kind):
+    metrics = study.metrics | {"distinct_confounds": {}, "equipment_tests": {}}
+    idle = metrics["equipment"] | {"auc": interval(0.5, 0.4), "added": interval(0.3, 0.1)}
+    metrics |= {"no_audio": idle, "equipment": idle}
+    metrics[which] = idle | {"auc": interval(*baseline), "added": interval(0.1, added_low)}
+    metrics["scores"]["auc"] = interval(0.8, low)
     metrics["classes"][LABELS[0]]["subjects"] = subjects
     metrics["classes"][LABELS[1]]["subjects"] = 50
     assert judge(metrics)["kind"] == kind
+
+
+@pytest.mark.parametrize("system", ["auto", "encoder"])
+def test_a_study_states_and_needs_only_the_rate_that_its_features_use(system, tmp_path):
+    table, model = recordings(sr=48000), "untrained" if system == "encoder" else None
+    study = run_study(table, tmp_path / "s", systems=system, encoder=model, rate=48000, repeats=1)
+    assert "analysed at 16,000 Hz" in (study.folder / "report.html").read_text(encoding="utf-8")
+    soundfile.write(tmp_path / "cd.wav", load_audio(table.path[0], sr=44100)[0], 44100)
+    for stored in ({}, {"sr": 48000, "bandwidth": 24000}):  # the second as format 1 wrote it
+        settings = study.settings | stored
+        recipe = {key: settings[key] for key in ("features", "sr", "options")}
+        opened = replace(study, settings=settings | {"fingerprint": fingerprint(**recipe)})
+        assert opened.predict(tmp_path / "cd.wav").reason.item() == ""
 
 
 def test_features_command(manifest, crybook, tmp_path):

@@ -97,6 +97,17 @@ def study(
     ] = None,
     effort: Annotated[str, Option(help="The size of searches: quick, book or paper.")] = "book",
     folds: Annotated[int, Option(help="Folds by subject.")] = 5,
+    repeats: Annotated[
+        int | None,
+        Option(metavar="N", help="Deal the folds this often; 5 for auto and encoder, else 1."),
+    ] = None,
+    score_by: Annotated[
+        str, Option(metavar="UNIT", help="What gets one prediction: segment, recording or subject.")
+    ] = "recording",
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A column that only restates the label. Repeat it."),
+    ] = None,
     seed: Annotated[int, Option(help="For the folds and the models.")] = 0,
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
@@ -120,6 +131,7 @@ def study(
     log.setLevel(logging.INFO)
     options: dict[str, Any] = {"effort": effort, "folds": folds, "seed": seed, "positive": positive}
     options |= {"encoder": encoder, "rate": rate, "overwrite": overwrite, "scheduler": scheduler}
+    options |= {"repeats": repeats, "score_by": score_by, "ignore": ignore or ()}
     done = run_study(table, output, systems=system or "auto", **options)
     _print(f"{done!r}\n\nReport: {output / 'report.html'}\n")
 
@@ -152,7 +164,7 @@ def features(
         Option(
             "--set",
             metavar="NAME",
-            help="cepstral, mfcc-frames, acoustic, wide, summary or encoder.",
+            help="cepstral, mfcc-frames, acoustic, wide, summary, encoder or equipment.",
         ),
     ] = "cepstral",
     classes: Classes = None,

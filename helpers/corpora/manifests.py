@@ -24,7 +24,7 @@ SEXES = {"f": "female", "m": "male"}
 #: Columns that the package fills in itself. A user's column of such a name is renamed.
 RESERVED = (
     *("group", "digest", "fault", "seconds", "codec", "sample_rate", "unit"),
-    *("recording", "repeat", "fold", "predicted"),
+    *("recording", "repeat", "fold", "predicted", "person_weight", "stretch_start", "stretch_end"),
 )
 BROKEN = ['"']
 
@@ -76,6 +76,8 @@ def read_manifest(path: str | PathLike[str]) -> pd.DataFrame:
     for name in table.columns.difference(["path", "annotation", *UNITS]):
         column = table[name]
         table[name] = one_spelling(column) if name in KEYS else _covariate(column, separator == ";")
+    if "label" in table:
+        table["label"] = one_label(table["label"])
     if "sex" in table and not pd.api.types.is_numeric_dtype(table.sex):
         table["sex"] = table.sex.str.casefold().replace(SEXES)
     if "simulated" in table:
@@ -97,6 +99,15 @@ def one_spelling(values: pd.Series) -> pd.Series:
     return values.map(
         {text: unicodedata.normalize("NFC", best[fold_text(text)]) for text in counts}
     )
+
+
+def one_label(labels: pd.Series) -> pd.Series:
+    """`one_spelling`, for labels: invisible characters and a spreadsheet's ``.0`` do not count."""
+    text = labels.map(str, na_action="ignore")
+    seen = {t: "".join(c for c in t if unicodedata.category(c) != "Cf") for t in set(text.dropna())}
+    whole = {t: re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain) for t, plain in seen.items()}
+    merged = Counter(whole.values())
+    return one_spelling(text.map({t: w if merged[w] > 1 else seen[t] for t, w in whole.items()}))
 
 
 def _readings(path: Path) -> dict[str, Sheet]:

@@ -75,7 +75,7 @@ def voiced(folder: Path) -> pd.DataFrame:
                 "diagnosis": diagnosis,
             }
         )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).assign(restates_label="diagnosis")
 
 
 def kauh(folder: Path) -> pd.DataFrame:
@@ -92,11 +92,11 @@ def kauh(folder: Path) -> pd.DataFrame:
                 "age": float(age),
                 "sex": SEXES[sex.lower()],
                 "filter": {"B": "bell", "D": "diaphragm", "E": "extended"}[recording[0]],
-                "site": site.strip(),
+                "chest_place": site.strip(),
                 "diagnosis": diagnosis,
             }
         )
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).assign(restates_label="diagnosis")
 
 
 def covid19_cough(folder: Path) -> pd.DataFrame:
@@ -110,6 +110,7 @@ def covid19_cough(folder: Path) -> pd.DataFrame:
             "channel": {"call-center": "call-centre", "telegram": "telegram"}[entry["source"]],
             "verified": entry.get("verified"),
             "asymptomatic": entry.get("asymptomatic"),
+            "restates_label": "verified; asymptomatic",  # given only for those who are ill
         }
         for entry in entries
     ).astype({"verified": "boolean", "asymptomatic": "boolean"})
@@ -141,6 +142,7 @@ def esc10(folder: Path) -> pd.DataFrame:
             "subject": path.stem.split("-")[1],
             "label": "cry" if path.parent.name.endswith("Baby cry") else "other",
             "sound": path.parent.name.split(" - ")[1].lower(),
+            "restates_label": "sound",
         }
         for path in _glob(folder, "*/*.ogg")
     )

@@ -11,7 +11,14 @@ import pandas as pd
 from helpers.corpora.annotations import unit_table
 from helpers.corpora.layouts import LAYOUTS, annotation_beside, audio_files
 from helpers.corpora.loading import NAMES, load_corpus
-from helpers.corpora.manifests import KEYS, SPREADSHEETS, fold_text, one_spelling, read_manifest
+from helpers.corpora.manifests import (
+    KEYS,
+    SPREADSHEETS,
+    fold_text,
+    one_label,
+    one_spelling,
+    read_manifest,
+)
 from helpers.corpora.tasks import TASKS, load_task
 from helpers.errors import InputError
 
@@ -130,7 +137,7 @@ def _class_folders(folder: Path, labelled: bool) -> pd.DataFrame:
     files = audio_files(folder)
     above = [(*file.relative_to(folder).parts[:-1], None, None)[:2] for file in files]
     table = pd.DataFrame(above, columns=["label", "subject"]).apply(one_spelling)
-    table = table[["subject", "label"]]
+    table = table[["subject"]].assign(label=one_label(table["label"]))
     table.insert(0, "path", [str(file) for file in files])
     if splits := [
         name

@@ -20,15 +20,15 @@ def _donateacry() -> pd.DataFrame:
 def _voiced() -> pd.DataFrame:
     table = simulate(subjects=30, recordings=1, sr=8000, seed=102)
     table = table.assign(age=(18 + 100 * table["age"]).round(), diagnosis=table["label"])
-    return table.drop(columns=["channel", "annotation"])
+    return table.drop(columns=["channel", "annotation"]).assign(restates_label="diagnosis")
 
 
 def _kauh() -> pd.DataFrame:
     labels = ("normal", "asthma", "other")
     table = simulate("cough", subjects=27, labels=labels, seconds=2.5, sr=4000, seed=103)
     filters = np.resize(["bell", "diaphragm", "extended"], len(table))
-    table = table.assign(filter=filters, site="P R L", diagnosis=table["label"])
-    return table.drop(columns=["channel", "annotation"])
+    table = table.assign(filter=filters, chest_place="P R L", diagnosis=table["label"])
+    return table.drop(columns=["channel", "annotation"]).assign(restates_label="diagnosis")
 
 
 def _covid19_cough() -> pd.DataFrame:
@@ -39,7 +39,8 @@ def _covid19_cough() -> pd.DataFrame:
         )
         parts.append(table.drop(table.index[rare:12:2]).assign(channel=channel))
     table = pd.concat(parts, ignore_index=True).drop(columns=["age", "sex", "annotation"])
-    return table.assign(verified=table["label"] == "covid", asymptomatic=False)
+    table = table.assign(verified=table["label"] == "covid", asymptomatic=False)
+    return table.assign(restates_label="verified; asymptomatic")
 
 
 def _coughvid() -> pd.DataFrame:
@@ -57,7 +58,8 @@ def _esc10() -> pd.DataFrame:
     )
     sounds = np.resize(["rain", "helicopter", "dog bark", "sea waves"], len(others))
     table = pd.concat([cries.assign(sound="baby cry"), others.assign(sound=sounds)])
-    return table[["path", "subject", "label", "sound", "simulated"]].reset_index(drop=True)
+    table = table[["path", "subject", "label", "sound", "simulated"]].reset_index(drop=True)
+    return table.assign(restates_label="sound")
 
 
 STAND_INS: dict[str, Callable[[], pd.DataFrame]] = {

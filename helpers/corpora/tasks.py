@@ -8,7 +8,7 @@ from helpers.cache import code_digest, remember
 from helpers.corpora.loading import load_corpus
 from helpers.corpora.stand_ins import STAND_INS
 from helpers.errors import InputError
-from helpers.recordings import clean
+from helpers.recordings.cleaning import clean
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,10 @@ class Task:
 
     def select(self, corpus: pd.DataFrame) -> pd.DataFrame:
         """Clean the whole corpus, so that copies outside the task count too, then narrow it."""
-        key = (corpus.to_csv(), code_digest("helpers.recordings"))  # a corpus's files are fixed
+        key = (
+            corpus.to_csv(),
+            code_digest("helpers.recordings.cleaning"),
+        )  # a corpus's files are fixed
         table = remember("tasks", key, lambda: clean(corpus)[0])
         for column, values in self.only.items():
             table = table[table[column].isin(values)]

@@ -1,5 +1,6 @@
 """Measures of a classifier, computed for many resamples at once. Chapter 6 teaches them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,13 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
-METRICS = (
-    *("auc", "accuracy", "balanced_accuracy", "recall", "specificity"),
-    *("precision", "npv", "f1", "f2", "mcc"),
-)
+#: The measures that refer to one class, the case.
+ONE_SIDED = ("recall", "specificity", "precision", "npv", "f1", "f2")
+METRICS = ("auc", "accuracy", "balanced_accuracy", *ONE_SIDED, "mcc")
 
-#: Labels that name the absence of what is being detected.
-NEGATIVE = {"0", "control", "false", "healthy", "n", "neg", "negative", "no", "normal", "other"}
+#: Words that name the healthy class, and words that turn a label into its opposite.
+HEALTHY = r"(healthy|normal|control|ctrl|ctl|hc|well|typical|benign|baseline|asymptomatic)s?"
+NOT = r"no|non|not|without|free|neg|negative|absent|none|false|other|others"
 
 
 def number_text(number: float, spec: str) -> str:
@@ -45,9 +46,27 @@ class Score(NamedTuple):
 
 
 def positive_class(classes: Sequence[object]) -> int:
-    """Which of two sorted classes is the one to detect: the last, unless it reads as "healthy"."""
-    first, last = (str(name).casefold() in NEGATIVE for name in classes)
-    return int(first or not last)
+    """Which of two sorted classes is the one to detect: the last, unless it reads as a control.
+
+    Examples
+    --------
+    >>> positive_class(["covid", "non-covid"]), positive_class(["healthy", "not healthy"])
+    (0, 1)
+    """
+    names = [re.sub(r"([a-z])([A-Z])", r"\1 \2", str(name)).casefold().strip() for name in classes]
+
+    def is_control(name: str, other: str) -> bool:
+        words = re.findall(r"[^\W\d_]+", name)
+        healthy = any(re.fullmatch(HEALTHY, word) for word in words)
+        negated = (
+            any(re.fullmatch(NOT, word) for word in words)
+            or re.fullmatch(r"n|0|0\.0|-1|.*[-−–](ve)?\)?", name) is not None
+            or name in (f"no{other}", f"non{other}", f"not{other}", f"un{other}")
+        )
+        # "Not healthy" is a case, but "healthy, no symptoms" and "negative control" are not.
+        return not re.match(r"(not|non|un)[\W_]*" + HEALTHY, name) and (healthy or negated)
+
+    return int(is_control(*names) or not is_control(*names[::-1]))
 
 
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
@@ -111,6 +130,7 @@ def confusion_metrics(counts: Floats, positive: int | None) -> dict[str, Floats]
     Recall to F2 are those of class ``positive``, or the mean over classes when that is None.
     Precision, NPV and MCC are 0 where the answers that they rest on were never given.
     """
+    counts = np.round(counts * 2.0**20)  # whole numbers, so that differences of sums are exact
     total = counts.sum(axis=(1, 2))[:, None]
     hits = np.diagonal(counts, axis1=1, axis2=2)
     true, called = counts.sum(axis=2), counts.sum(axis=1)

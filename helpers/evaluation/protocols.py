@@ -10,27 +10,64 @@ from sklearn.model_selection import StratifiedKFold
 
 from helpers.errors import InputError
 from helpers.evaluation.fitting import Split, fit_splits
+from helpers.evaluation.items import Unit
 from helpers.evaluation.metrics import Floats, positive_class
-from helpers.evaluation.result import Evaluation, Unit
+from helpers.evaluation.result import Evaluation
 from helpers.folds import codes, subject_folds, take
 from helpers.parallel import parallel_map
-from helpers.recordings import conflicting, link_subjects
+from helpers.recordings.copies import near_copies
+from helpers.recordings.inspection import conflicting
+from helpers.recordings.subjects import link_subjects
 
 Protocol = Literal["subject", "leaky-random"]
+
+
+def _aligned(values: Any, rows: pd.DataFrame, name: str) -> Any:
+    """``values`` in the order of ``rows``: by index if both have labels, and else by position."""
+    if len(values) != len(rows):
+        raise InputError(
+            f"{name} has {len(values)} rows but rows has {len(rows)}; they must match."
+        )
+    if not hasattr(values, "iloc"):
+        return np.asarray(values)
+    if values.index.equals(rows.index):
+        return values
+    ours, theirs = values.index, rows.index
+    numbered = pd.api.types.is_integer_dtype
+    if numbered(ours):
+        # Row numbers that were reset say nothing, unless the other side has the same ones shuffled.
+        plain = pd.RangeIndex(len(rows))
+        if not numbered(theirs) or (
+            (ours.equals(plain) or theirs.equals(plain)) and set(ours) != set(theirs)
+        ):
+            return values
+    else:
+        columns = [pd.Index(rows[key]) for key in ("path", "subject") if key in rows]
+        for labels in [theirs, *columns]:
+            if ours.equals(labels):
+                return values
+            if ours.is_unique and set(ours) == set(labels):
+                return values.loc[labels]
+        if numbered(theirs) and "path" not in rows:  # there is nothing to match them with
+            return values
+    raise InputError(
+        f"{name} and rows are indexed differently, so their rows may not match. Give both the same "
+        f"index, or pass {name}.to_numpy() to match them by position."
+    )
 
 
 def _prepare(X: Any, rows: pd.DataFrame) -> tuple[Any, pd.DataFrame, NDArray[np.intp]]:
     """Add ``recording`` and ``group``, and leave out rows with no label or contradicting ones."""
     if missing := [name for name in ("subject", "label") if name not in rows]:
         raise InputError(f"rows needs a {missing[0]!r} column, to keep each person in one fold.")
-    if len(X) != len(rows):
-        raise InputError(f"X has {len(X)} rows but rows has {len(rows)}; they must match.")
+    X = _aligned(X, rows, "X")
     if rows["subject"].isna().any():
         raise InputError(f"Row {rows.index[rows['subject'].isna()][0]} has no subject.")
     rows = rows.reset_index(drop=True)
-    rows = rows.assign(group=link_subjects(rows), recording=rows.get("path", rows.index))
+    unsearched = {"path", "digest"} <= set(rows) and "group" not in rows
+    group = link_subjects(rows, near_copies(rows) if unsearched else None)
+    rows = rows.assign(group=group, recording=rows.get("path", rows.index))
     used = np.flatnonzero(rows["label"].notna() & ~conflicting(rows))
-    X = X if hasattr(X, "iloc") else np.asarray(X)
     return X if len(used) == len(rows) else take(X, used), rows.iloc[used], used
 
 
@@ -87,8 +124,8 @@ def evaluate(
 ) -> Evaluation:
     """Score ``model`` on people that it has never heard. Chapter 6 teaches why and how.
 
-    Subjects that share identical audio stay in one fold. Rows with no label, and identical audio
-    under different labels, are left out.
+    Subjects that share a sound, or are spellings of one name, stay in one fold. Rows with no label,
+    and identical audio under different labels, are left out.
 
     Parameters
     ----------
@@ -96,7 +133,7 @@ def evaluate(
         A scikit-learn classifier or pipeline; put scalers and selectors inside it. A ``fit`` that
         takes ``groups`` is given the subjects of its training rows.
     X
-        Features, shape (n, d).
+        Features, shape (n, d). A DataFrame that is indexed by labels is matched by them.
     rows
         One row for each of ``X``: ``subject`` and ``label``, and where known ``path``,
         ``digest`` and covariates.
@@ -106,7 +143,8 @@ def evaluate(
     split
         ``"leaky-random"`` ignores subjects. It exists to show the mistake.
     unit
-        What a score counts. Scores are averaged within each recording or subject first.
+        What a score counts. Scores are averaged within each recording or subject first, unless any
+        of those has two labels: then their parts are counted.
     positive
         Of two classes, the one to detect. By default, the one that does not read as "healthy".
     keep
@@ -119,7 +157,7 @@ def evaluate(
     >>> from sklearn.svm import SVC
     >>> rows = pd.DataFrame({"subject": range(20), "label": ["healthy", "ill"] * 10})
     >>> evaluate(SVC(), np.arange(20)[:, None] % 2, rows).auc
-    1.00 (1.00–1.00)
+    1.00 (0.82–1.00)
     """
     X, rows, _ = _prepare(X, rows)
     splits = _splits(rows, split, folds, repeats, seed)
@@ -131,21 +169,28 @@ def transfer(
 ) -> Evaluation:
     """Fit on the rows that ``train`` marks and score those that ``test`` marks (chapter 14).
 
-    If any subject is on both sides, five folds hold subjects apart.
+    If any subject is on both sides, five folds hold subjects apart. The result's ``split`` says
+    which protocol ran, and why.
     """
+    masks = [_aligned(train, rows, "train"), _aligned(test, rows, "test")]
     X, rows, used = _prepare(X, rows)
-    source, target = (np.asarray(mask, bool)[used] for mask in (train, test))
+    source, target = (np.asarray(mask, bool)[used] for mask in masks)
     for side, mask in (("train", source), ("test", target)):
         if rows["label"][mask].nunique() < 2:
             raise InputError(f"{side} must mark rows of two or more classes.")
     splits = [Split(0, 0, np.flatnonzero(source), np.flatnonzero(target))]
-    if set(rows["group"][source]) & set(rows["group"][target]):
+    protocol = "trained once, tested on other subjects"
+    if both := set(rows["group"][source]) & set(rows["group"][target]):
+        protocol = (
+            f"five folds by subject, across sources, because {len(both):,} of the subjects, such "
+            f"as '{min(both)}', are on both sides (if they are different people, rename them)"
+        )
         splits = [
             Split(0, s.fold, s.train[source[s.train]], s.test[target[s.test]])
             for s in _splits(rows, "subject", 5, 1, seed)
             if target[s.test].any()
         ]
-    return _run(model, X, rows, splits, "subject, across sources")
+    return _run(model, X, rows, splits, protocol)
 
 
 def shuffle_labels(rows: pd.DataFrame, rng: np.random.Generator) -> NDArray:

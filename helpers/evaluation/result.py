@@ -1,9 +1,9 @@
 """Out-of-fold predictions, and the scores, intervals and baselines read from them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,41 +12,48 @@ from sklearn.dummy import DummyClassifier
 
 from helpers.errors import InputError
 from helpers.evaluation import curves
-from helpers.evaluation.baselines import covariates, no_audio_model
+from helpers.evaluation.baselines import CovariateModel
+from helpers.evaluation.covariates import covariates, measure_equipment, readings
 from helpers.evaluation.fitting import Fit, fit_splits
-from helpers.evaluation.metrics import METRICS, Floats, Score, confusion_metrics, fold_auc
+from helpers.evaluation.intervals import Estimate, estimate, training_share
+from helpers.evaluation.items import Items, Unit, counted_level, number_rows, pool
+from helpers.evaluation.metrics import (
+    METRICS,
+    Floats,
+    Score,
+    at_prevalence,
+    confusion_metrics,
+    fold_auc,
+    ratio,
+)
 from helpers.folds import codes
 
-Unit = Literal["segment", "recording", "subject"]
 
-DRAWS = 1000
-_BLOCK = 100  # draws held in memory at once
-
-
-def _score(values: Floats) -> Score:
-    """From the estimate followed by its value in each resample."""
-    draws = values[1:][np.isfinite(values[1:])]
-    low, high = np.percentile(draws, [2.5, 97.5]) if len(draws) else (np.nan, np.nan)
-    return Score(float(values[0]), float(low), float(high))
+def _place(metric: str) -> int:
+    if metric not in METRICS:
+        raise InputError(f"Unknown metric {metric!r}; choose from {', '.join(METRICS)}.")
+    return METRICS.index(metric)
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
     """What ``evaluate`` found. Chapter 6 teaches how to read it.
 
-    Intervals are 95% percentile intervals over 1,000 resamples of subjects. They cover the choice
-    of people tested, not the luck of training: near chance, use ``permutation_test`` as well.
+    Intervals are 95% confidence intervals. They cover the choice of the people who were tested and,
+    in cross-validation, of those who trained the models.
 
     Attributes
     ----------
     unit
-        What a score counts: ``"segment"``, ``"recording"`` or ``"subject"``.
+        What a score should count: ``"segment"``, ``"recording"`` or ``"subject"``. See `counted`.
     classes
         The labels, sorted.
     positive
         With two classes, the position of the one that recall and precision refer to.
     rows
-        The rows evaluated, with ``recording`` and ``group`` (subjects joined by identical audio).
+        The rows evaluated, with ``recording`` and ``group`` (subjects who may be one person).
+    split
+        The protocol that ran, in words.
     """
 
     rows: pd.DataFrame
@@ -55,7 +62,9 @@ class Evaluation:
     positive: int | None
     unit: Unit
     split: str
-    scored: NDArray[np.bool_] | None = field(default=None)
+    scored: NDArray[np.bool_] | None = None
+    strata: NDArray[np.intp] | None = None
+    weighted: bool = False
 
     def __post_init__(self) -> None:
         if self.unit not in ("segment", "recording", "subject"):
@@ -63,87 +72,117 @@ class Evaluation:
 
     def by(self, unit: Unit) -> Self:
         """The same predictions, averaged within each segment, recording or subject."""
-        return replace(self, unit=unit)
+        return self._with(unit=unit)
 
     def where(self, mask: ArrayLike) -> Self:
         """The same models, scored only on the ``rows`` that ``mask`` marks."""
         mask = np.asarray(mask, bool)
-        return replace(self, scored=mask if self.scored is None else mask & self.scored)
+        return self._with(scored=mask if self.scored is None else mask & self.scored)
+
+    def within(self, column: str) -> Self:
+        """The same predictions, with the AUC comparing only items that are alike in ``column``."""
+        return self._with(strata=curves.levels(self.rows[column]).cat.codes.to_numpy() + 1)
+
+    def per_person(self) -> Self:
+        """The same predictions, weighted so that each person counts once."""
+        return self._with(weighted=True)
+
+    def _with(self, **changes: Any) -> Self:
+        changed = replace(self, **changes)
+        changed.__dict__["_numbers"] = self._numbers  # the rows are the same
+        return changed
 
     @cached_property
-    def _pooled(self) -> tuple[pd.DataFrame, NDArray[np.intp], Floats]:
-        """One entry per unit and repeat: its details, its class number and its class scores."""
-        splits = [fit.split for fit in self.fits]
-        row = np.concatenate([split.test for split in splits])
-        table = self.rows.iloc[row].reset_index(drop=True)
-        for name in ("repeat", "fold"):
-            table[name] = np.concatenate([np.full(len(s.test), getattr(s, name)) for s in splits])
-        scores = pd.DataFrame(np.concatenate([fit.scores for fit in self.fits]))
-        item = row if self.unit == "segment" else codes(self.rows[self.unit])[row]
-        key = (table["repeat"] * len(self.rows) + item) * len(self.classes)
-        key += np.searchsorted(self.classes, table["label"].to_numpy())
-        if self.scored is not None:
-            key = key[self.scored[row]]
-        if (table["fold"].groupby(key).nunique() > 1).any():
-            table["fold"] = 0  # a leaky split spreads one unit over several folds
-        table = table.loc[key.drop_duplicates().sort_values().index].reset_index(drop=True)
-        y = np.searchsorted(self.classes, table["label"].to_numpy())
-        return table, y, scores.groupby(key).mean().to_numpy()
+    def _numbers(self) -> dict[str, NDArray[np.intp]]:
+        return number_rows(self.rows)
+
+    @cached_property
+    def counted(self) -> str:
+        """What is counted: ``unit``, or stretches or segments if any such unit has two labels."""
+        return counted_level(self._numbers, self.rows["label"].to_numpy(), self.unit)
+
+    @property
+    def counting(self) -> str:
+        """`counted` in the plural."""
+        return "stretches" if self.counted == "stretch" else f"{self.counted}s"
+
+    @cached_property
+    def _items(self) -> Items:
+        return pool(self.fits, self._numbers[self.counted], self.scored)
+
+    @cached_property
+    def _y(self) -> NDArray[np.intp]:
+        return np.searchsorted(self.classes, self.rows["label"].to_numpy()[self._items.row])
+
+    @cached_property
+    def _group(self) -> NDArray[np.intp]:
+        return codes(self.rows["group"].to_numpy()[self._items.row])
+
+    @cached_property
+    def _weight(self) -> Floats:
+        if not self.weighted:
+            return np.ones(len(self._y))
+        return len(set(self._items.repeat)) / np.bincount(self._group)[self._group]
+
+    @cached_property
+    def _folds(self) -> NDArray[np.intp]:
+        """A number for each set of items that the AUC compares with one another."""
+        row, repeat, fold, _ = self._items
+        keys = np.c_[repeat, fold, 0 * row if self.strata is None else self.strata[row]]
+        return np.unique(keys, axis=0, return_inverse=True)[1].ravel()
 
     @property
     def predictions(self) -> pd.DataFrame:
-        """One row per unit and repeat: details, ``fold``, ``predicted`` and ``p_<class>``."""
-        table, _, scores = self._pooled
-        columns = {f"p_{name}": scores[:, k] for k, name in enumerate(self.classes)}
-        return table.assign(predicted=np.array(self.classes)[scores.argmax(axis=1)], **columns)
-
-    @property
-    def _folds(self) -> NDArray[np.intp]:
-        return self._pooled[0].groupby(["repeat", "fold"]).ngroup().to_numpy()
+        """One row per item and repeat: details, ``fold``, ``predicted`` and ``p_<class>``."""
+        row, repeat, fold, scores = self._items
+        rows, item = self.rows, self._numbers[self.counted]
+        if "start" in rows and self.counted != "segment":  # an item spans all of its rows
+            prefix = "stretch_" * ("stretch_start" in rows)
+            starts, ends = (rows[prefix + edge].groupby(item) for edge in ("start", "end"))
+            rows = rows.assign(start=starts.transform("min"), end=ends.transform("max"))
+        table = rows.iloc[row].reset_index(drop=True).assign(repeat=repeat, fold=fold)
+        table["predicted"] = np.array(self.classes)[scores.argmax(axis=1)]
+        table = table.assign(**{f"p_{name}": scores[:, k] for k, name in enumerate(self.classes)})
+        return table.assign(person_weight=self._weight) if self.weighted else table
 
     def _counts(self, weights: Floats) -> Floats:
-        _, y, scores = self._pooled
         k = len(self.classes)
-        return (weights @ np.eye(k * k)[y * k + scores.argmax(axis=1)]).reshape(-1, k, k)
+        cell = self._y * k + self._items.scores.argmax(axis=1)
+        return (weights @ np.eye(k * k)[cell]).reshape(-1, k, k)
 
-    def _measure(self, weights: Floats, folds: NDArray[np.intp]) -> Floats:
-        _, y, scores = self._pooled
+    def _measure(self, weights: Floats) -> Floats:
         values = confusion_metrics(self._counts(weights), self.positive)
-        values["auc"] = fold_auc(y, scores, folds, weights)
+        values["auc"] = fold_auc(self._y, self._items.scores, self._folds, weights)
         return np.column_stack([values[name] for name in METRICS])
 
-    def _resample(self, statistic: Callable[[Floats], Floats], by: ArrayLike) -> Floats:
-        """``statistic`` of each prediction weighted 1, then weighted by each draw of subjects."""
-        subject = codes(by)
-        n, rng = subject.max() + 1, np.random.default_rng(0)
-        values = [statistic(np.ones((1, len(subject))))]
-        for _ in range(DRAWS // _BLOCK):
-            drawn = rng.integers(n, size=(_BLOCK, n)) + n * np.arange(_BLOCK)[:, None]
-            counts = np.bincount(drawn.ravel(), minlength=_BLOCK * n).reshape(_BLOCK, n)
-            values.append(statistic(counts.astype(float)[:, subject]))
-        return np.concatenate(values)
+    def _resample(self, statistic: Callable[[Floats], Floats]) -> Estimate:
+        folds = len({fit.split.fold for fit in self.fits})
+        weighted = lambda weights: statistic(weights * self._weight)  # noqa: E731
+        return estimate(weighted, self._group, self._items.repeat, folds)
 
     @cached_property
-    def _draws(self) -> pd.DataFrame:
-        folds = self._folds
-        values = self._resample(lambda w: self._measure(w, folds), self._pooled[0]["group"])
-        return pd.DataFrame(values, columns=list(METRICS))
+    def _measures(self) -> Estimate:
+        found = self._resample(self._measure)
+        return found._replace(guess=training_share(found.value[0], found.draws[:, 0]))
 
-    def bootstrap(self, statistic: Callable[[Floats], float]) -> Score:
-        """An interval for your own ``statistic(weights)``: one weight per row of `predictions`."""
-        groups = self._pooled[0]["group"]
-        return _score(self._resample(lambda w: np.array([*map(statistic, w)]), groups))
+    def _estimate(self, statistic: Callable[[Floats], Floats]) -> Estimate:
+        return self._resample(statistic)._replace(guess=self._measures.guess)
+
+    def bootstrap(self, statistic: Callable[[Floats], float], *, share: bool = False) -> Score:
+        """An interval for your own ``statistic(weights)``: one weight per row of `predictions`.
+
+        Give ``share=True`` for a statistic that lies between 0 and 1.
+        """
+        found = self._estimate(lambda weights: np.array([*map(statistic, weights)])[:, None])
+        return found.interval(0, share=share)
 
     def score(self, metric: str = "auc") -> Score:
         """One measure with its interval."""
-        if metric not in METRICS:
-            raise InputError(f"Unknown metric {metric!r}; choose from {', '.join(METRICS)}.")
-        return _score(self._draws[metric].to_numpy())
+        return self._measures.interval(_place(metric), share=metric != "mcc")
 
     def value(self, metric: str = "auc") -> float:
         """One measure without the cost of its interval."""
-        weights = np.ones((1, len(self._pooled[1])))
-        return float(self._measure(weights, self._folds)[0, METRICS.index(metric)])
+        return float(self._measure(self._weight[None])[0, _place(metric)])
 
     @property
     def auc(self) -> Score:
@@ -151,51 +190,94 @@ class Evaluation:
         return self.score("auc")
 
     @property
+    def case(self) -> Any:
+        """The class that recall, precision and their kin refer to; None if they are means."""
+        return None if self.positive is None else self.classes[self.positive]
+
+    @property
     def scores(self) -> pd.DataFrame:
-        """Every measure: ``value``, ``low`` and ``high``. The index's name gives the unit."""
-        index = pd.Index(METRICS, name=f"counting {self.unit}s")
-        return pd.DataFrame([self.score(name) for name in METRICS], index=index)
+        """Every measure: ``value``, ``low`` and ``high``. The index names the unit and the case."""
+        name = f"counting {self.counting}" + f"; a case is '{self.case}'" * (self.case is not None)
+        return pd.DataFrame([*map(self.score, METRICS)], index=pd.Index(METRICS, name=name))
 
     def fold_scores(self, metric: str = "auc") -> Floats:
         """One measure in each fold of each repeat."""
-        folds = self._folds
-        weights = (folds == np.unique(folds)[:, None]).astype(float)
-        return self._measure(weights, folds)[:, METRICS.index(metric)]
+        masks = self._folds == np.unique(self._folds)[:, None]
+        return self._measure(masks * self._weight)[:, _place(metric)]
+
+    def repeat_scores(self, metric: str = "auc") -> Floats:
+        """One measure in each deal of the folds."""
+        return self._measures.deals[:, _place(metric)]
 
     def minus(self, other: "Evaluation", metric: str = "auc") -> Score:
         """This score less ``other``'s, on the recordings that both scored, resampled in pairs."""
-        if other.unit != self.unit:
-            raise InputError(f"One score counts {self.unit}s, the other {other.unit}s; use .by().")
-        shared = set(self._tested) & set(other._tested)
-        if not shared:
+        if (other.counted, other.weighted) != (self.counted, self.weighted):
+            raise InputError(
+                f"One score counts {self.counting}, the other {other.counting}; use .by(), and "
+                ".per_person() on both or neither."
+            )
+        shared = self._tested.intersection(other._tested)
+        if shared.empty:
             raise InputError("These two evaluations have no recording in common.")
         a, b = (
-            e if set(e._tested) == shared else e.where(e.rows["recording"].isin(shared))
+            e if len(e._tested) == len(shared) else e.where(e._recordings.isin(shared))
             for e in (self, other)
         )
-        if set(a._pooled[0]["group"]) != set(b._pooled[0]["group"]):
+        if set(a.rows["group"].iloc[a._items.row]) != set(b.rows["group"].iloc[b._items.row]):
             raise InputError("These two evaluations group the recordings into different subjects.")
-        return _score((a._draws[metric] - b._draws[metric]).to_numpy())
+        return a._measures.minus(b._measures).interval(_place(metric), share=False)
 
-    @property
-    def _tested(self) -> pd.Series:
-        return self.by("recording")._pooled[0]["recording"]
+    def plus(self, other: "Evaluation") -> Self:
+        """These models joined with a baseline's from the same folds, by multiplying their odds.
+
+        Nothing is fitted, so nothing can leak. ``sound.plus(baseline).minus(baseline)`` is what the
+        sound adds to the baseline.
+        """
+        tests = [[fit.split.test.tolist() for fit in e.fits] for e in (self, other)]
+        if tests[0] != tests[1]:
+            raise InputError("Only evaluations of the same rows on the same folds can be joined.")
+        fits = []
+        for one, two in zip(self.fits, other.fits, strict=True):
+            odds = (one.scores + 1e-6) * (two.scores + 1e-6)
+            fits.append(replace(one, scores=odds / odds.sum(axis=1, keepdims=True)))
+        return self._with(fits=fits)
+
+    @cached_property
+    def _recordings(self) -> pd.MultiIndex:
+        return pd.MultiIndex.from_frame(self.rows[["recording", "subject"]])
+
+    @cached_property
+    def _tested(self) -> pd.MultiIndex:
+        tested = np.unique(np.concatenate([fit.split.test for fit in self.fits]))
+        return self._recordings[
+            tested if self.scored is None else tested[self.scored[tested]]
+        ].unique()
 
     def _refit(self, model: Any, X: Any) -> Self:
-        splits = [fit.split for fit in self.fits]
-        return replace(self, fits=fit_splits(model, X, self.rows["label"].to_numpy(), None, splits))
+        y, splits = self.rows["label"].to_numpy(), [fit.split for fit in self.fits]
+        return self._with(fits=fit_splits(model, X, y, codes(self.rows["group"]), splits))
 
     def majority(self) -> Self:
         """Always answering the commonest class of the training fold, on the same folds."""
         return self._refit(DummyClassifier(strategy="prior"), np.zeros((len(self.rows), 1)))
 
-    def no_audio(self, columns: Sequence[str] | None = None) -> Self:
-        """A model of age, sex, channel, rate and codec (or ``columns``), on the same folds.
+    def baseline(self, table: pd.DataFrame) -> Self:
+        """A model of ``table``, which has a row for each of ``rows``, on the same folds.
 
-        Where none of them varies there is nothing to learn, and this is `majority`.
+        Where there is nothing to learn, this is `majority`.
         """
-        X = covariates(self.rows, columns)
-        return self._refit(no_audio_model(), X) if X.shape[1] else self.majority()
+        if not (parts := readings(table)):
+            return self.majority()
+        X = np.column_stack([part.values for part in parts])
+        return self._refit(CovariateModel([part.code for part in parts]), X)
+
+    def no_audio(self, columns: Sequence[str] | None = None) -> Self:
+        """The `baseline` that knows every column of the table (or ``columns``), and no sound."""
+        return self.baseline(covariates(self.rows, columns))
+
+    def equipment(self) -> Self:
+        """The `baseline` that knows only how each recording was made: see `measure_equipment`."""
+        return self.baseline(measure_equipment(self.rows))
 
     def subgroups(self, column: str, metric: str = "auc") -> pd.DataFrame:
         """The score within each value of ``column``; many-valued numbers are cut in thirds."""
@@ -211,8 +293,7 @@ class Evaluation:
 
     def confusion(self) -> pd.DataFrame:
         """Counts of true (rows) against predicted (columns) labels, averaged over repeats."""
-        table = self._pooled[0]
-        counts = self._counts(np.ones((1, len(table))))[0] / table["repeat"].nunique()
+        counts = self._counts(np.ones((1, len(self._y))))[0] / len(set(self._items.repeat))
         true, predicted = (pd.Index(self.classes, name=name) for name in ("true", "predicted"))
         return pd.DataFrame(counts, true, predicted)
 
@@ -222,8 +303,10 @@ class Evaluation:
 
     def roc(self) -> pd.DataFrame:
         """``fpr``, ``tpr`` and ``label``: the folds' mean ROC curve for each class detected."""
-        _, y, scores = self._pooled
-        return self._each_class(lambda k: curves.mean_roc(y == k, scores[:, k], self._folds))
+        y, scores, weight = self._y, self._items.scores, self._weight
+        return self._each_class(
+            lambda k: curves.mean_roc(y == k, scores[:, k], self._folds, weight)
+        )
 
     def calibration(self, bins: int = 5) -> pd.DataFrame:
         """``predicted``, ``observed``, ``n`` and ``label`` for bins of equal size.
@@ -231,18 +314,39 @@ class Evaluation:
         The scores are taken as probabilities for equally common classes, as every system gives
         them, and are moved to the prevalence of this sample.
         """
-        _, y, scores = self._pooled
-        return self._each_class(lambda k: curves.reliability(y, scores, k, bins))
+        y, p, weight = self._y, self._probabilities, self._weight
+        return self._each_class(lambda k: curves.reliability(y == k, p[:, k], weight, bins))
+
+    @property
+    def prevalence(self) -> Floats:
+        """Each class's share of what is counted."""
+        return np.bincount(self._y, self._weight, len(self.classes)) / self._weight.sum()
+
+    @cached_property
+    def _probabilities(self) -> Floats:
+        return at_prevalence(self._items.scores + 1e-9, self.prevalence)
+
+    @property
+    def calibration_slope(self) -> Score:
+        """1 if the probabilities can be taken at their word; below 1 they are overconfident."""
+        slope = curves.calibration_slope(self._y, self._probabilities, self._weight)
+        return self._estimate(slope).interval(0, share=False)
+
+    @property
+    def brier(self) -> Score:
+        """The Brier score: the probabilities' squared error, from 0 (perfect) to 1."""
+        error = ((self._probabilities - np.eye(len(self.classes))[self._y]) ** 2).sum(axis=1) / 2
+        return self._estimate(lambda w: ratio(w @ error, w.sum(1))[:, None]).interval(0, share=True)
 
     @property
     def n_subjects(self) -> int:
         """How many subjects were scored."""
-        return int(self._pooled[0]["subject"].nunique())
+        return len(set(self._numbers["subject"][self._items.row]))
 
     @property
     def n_recordings(self) -> int:
         """How many recordings were scored."""
-        return int(self._tested.nunique())
+        return len(self._tested)
 
     @property
     def seconds(self) -> float:
@@ -258,5 +362,5 @@ class Evaluation:
         simulated = "SIMULATED data. " if self.rows.get("simulated", np.False_).any() else ""
         return (
             f"{simulated}AUC {self.auc}, balanced accuracy {self.score('balanced_accuracy')}, "
-            f"counting {self.unit}s; {self.n_subjects} subjects; split: {self.split}"
+            f"counting {self.counting}; {self.n_subjects} subjects; split: {self.split}"
         )

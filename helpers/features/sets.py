@@ -7,7 +7,7 @@ under a single name. A signal that is too short is an ``AudioError``.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
@@ -26,11 +26,18 @@ SETS = {
     "wide": ("helpers.features.wide", "wide"),
     "summary": ("helpers.features.summary", "summary"),
     "encoder": ("helpers.features.encoder", "encoder"),
+    "equipment": ("helpers.features.equipment", "equipment"),
 }
 
-#: With their default options, these sets first resample to this many Hz. A table is read at that
-#: rate directly, which halves the memory for a long recording.
-HEARD_AT = {"wide": 24_000, "summary": 16_000}
+#: Higher rates add only ultrasound, and an hour of them would not fit in memory.
+TOP_RATE = 48_000
+
+
+def top_rate(features: str, options: Mapping[str, Any]) -> int:
+    """The highest sample rate, in Hz, that a set makes use of. A table is read no faster."""
+    if features == "wide" and "lowpass" in options.get("steps", ["lowpass"]):
+        return 24_000
+    return 16_000 if features in ("summary", "encoder") else TOP_RATE
 
 
 def locate(features: str) -> tuple[str, str]:

@@ -15,13 +15,10 @@ import pandas as pd
 from helpers.audio import MIN_RATE, load_audio
 from helpers.cache import atomic, cache_dir, code_digest, file_digest, remember
 from helpers.errors import AudioError, InputError
-from helpers.features.sets import HEARD_AT, compute, locate
+from helpers.features.sets import compute, locate, top_rate
 from helpers.parallel import parallel_map
 from helpers.preprocessing.units import find_units
-from helpers.recordings import inspect
-
-#: Higher rates add only ultrasound, and an hour of them would not fit in memory.
-TOP_RATE = 48_000
+from helpers.recordings.inspection import inspect, mark_narrow
 
 Stretch = tuple[float, float]
 #: What one row of the table gives: (start, end, values) for each piece, or why there is none.
@@ -38,7 +35,8 @@ class FeatureTable:
         One row of float32 features per recording, segment or unit.
     rows : DataFrame
         What each row of ``X`` came from: the table's columns and ``digest``, with ``start`` and
-        ``end`` (seconds into the file) when recordings were cut.
+        ``end`` (seconds into the file) when recordings were cut. The table's own stretches are
+        then ``stretch_start`` and ``stretch_end``.
     skipped : DataFrame
         ``path`` and ``reason`` for each row of the table that gave nothing.
     sr : int
@@ -164,7 +162,8 @@ def extract_table(
         Keep at most this many segments or units of each recording, evenly spread.
     sr : int, optional
         Analyse at this rate. The default is `shared_rate`, so that all recordings have the same
-        bandwidth, and no more than 48 kHz or than the set can use.
+        bandwidth, and no more than 48 kHz or than the set can use. A few files that are far
+        narrower than the rest are then skipped.
     cache : bool
         Reuse results, which are stored by sound, settings and feature code.
 
@@ -185,13 +184,14 @@ def extract_table(
         raise InputError(f'segment must be seconds above 0, "cry" or "cough", not {segment!r}.')
     if max_segments is not None and max_segments < 1:
         raise InputError(f"max_segments must be 1 or more, not {max_segments}.")
-    table = inspect(table).reset_index(drop=True)
+    table, top = inspect(table).reset_index(drop=True), top_rate(features, options)
+    if sr is None:
+        table = mark_narrow(table, top=top)
     reasons = dict(table.fault[table.fault != ""])
     usable = table[table.fault == ""]
     if sr is None and usable.empty:
         example = f" The first, {table.path[0]}: {table.fault[0]}." if len(table) else ""
         raise InputError(f"The table has no recording that can be read.{example}")
-    top = TOP_RATE if options else HEARD_AT.get(features, TOP_RATE)
     rate = min(shared_rate(usable.sample_rate), top) if sr is None else int(sr)
     recipe = _Recipe(features, rate, segment, max_segments, dict(sorted(options.items())))
     files = sorted(Path(options["model"]).glob("*")) if "model" in options else []
@@ -229,6 +229,7 @@ def extract_table(
     rows = table.iloc[list(owners)].drop(columns="fault").astype({"sample_rate": int})
     rows = rows.reset_index(drop=True)
     if segment is not None:
+        rows = rows.rename(columns={"start": "stretch_start", "end": "stretch_end"})
         rows = rows.assign(start=starts, end=ends)
     if values and values[0].ndim > 1:
         X = pd.DataFrame({columns[0]: pd.Series(list(values), dtype=object)})

@@ -23,4 +23,5 @@ def feature_rows(
     if clashes := list(data.X.columns.intersection(table.columns)):
         raise InputError(f"Rename the column '{clashes[0]}': a feature has that name.")
     own = data.rows.filter(table.columns.union(["start", "end"], sort=False))
+    own = own.drop(columns="restates_label", errors="ignore")
     return pd.concat([own.assign(analysis_rate=data.sr), data.X], axis="columns"), data

@@ -1,38 +1,28 @@
 """Everything that a study measures, as the plain values of ``metrics.json``."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from helpers.corpora.auditing import Audit
-from helpers.evaluation.baselines import covariates
+from helpers.evaluation.covariates import FEW_VALUES, SPAN, covariates, family, varying
 from helpers.evaluation.curves import levels
 from helpers.evaluation.metrics import METRICS
 from helpers.evaluation.result import Evaluation
-from helpers.recordings import COVARIATES
+from helpers.recordings.subjects import people
 
-#: Subgroups are scored for at most this many values of a column, the commonest first.
-MOST_LEVELS = 12
 #: A subgroup is scored only if two of its classes have this many subjects.
 FEWEST_IN_GROUP = 3
 
 
 def measure(results: Mapping[str, Evaluation], found: Audit) -> dict[str, Any]:
     """Scores, baselines, confounds and subgroups. The first of ``results`` heads the study."""
-    (name, head), *_ = results.items()
+    (name, head), *others = results.items()
     rows = head.rows
-    screened = found.covariates.assign(
-        gives_label_away=[_gives_label_away(rows, column) for column in found.covariates.index]
-    )
-    # A user's own column that gives the label away may just restate it, so it is no baseline.
-    extra = [column for column in found.confounds if not screened["gives_label_away"][column]]
-    columns = list(covariates(rows, [*filter(rows.__contains__, COVARIATES), *extra]))
-    baseline = head.no_audio(columns)
-    counts = rows.groupby("label").agg(
-        subjects=("subject", "nunique"), recordings=("path", "nunique")
-    )
+    columns = covariates(rows)
+    grouped = [c for c in columns if levels(rows[c]).nunique() <= FEW_VALUES]
+    counts = _counts(rows)
     return {
         "auc": head.auc.value,
         "auc_low": head.auc.low,
@@ -43,63 +33,87 @@ def measure(results: Mapping[str, Evaluation], found: Audit) -> dict[str, Any]:
         "system": name,
         "simulated": bool("simulated" in rows and rows["simulated"].any()),
         "classes": counts.to_dict("index"),
-        "positive": None if head.positive is None else head.classes[head.positive],
-        "unit": head.unit,
+        "positive": head.case,
+        "unit": head.counted,
         "scores": {metric: head.score(metric)._asdict() for metric in METRICS},
+        "auc_by_repeat": head.repeat_scores().tolist(),
         "auc_by_subject": head.by("subject").auc._asdict(),
-        "majority_accuracy": float(counts["recordings"].max() / counts["recordings"].sum()),
-        "no_audio": {
-            "columns": columns,
-            "auc": baseline.auc._asdict(),
-            "balanced_accuracy": baseline.score("balanced_accuracy")._asdict(),
-            "gain": head.minus(baseline)._asdict(),
-        },
-        "other_systems": {
-            other: {
-                "auc": result.auc._asdict(),
-                "balanced_accuracy": result.score("balanced_accuracy")._asdict(),
-                "gain": head.minus(result)._asdict(),
-            }
-            for other, result in list(results.items())[1:]
-        },
+        "calibration_slope": head.calibration_slope._asdict(),
+        "brier": head.brier._asdict(),
+        "majority_accuracy": head.prevalence.max(),
+        "brier_of_guessing": (1 - (head.prevalence**2).sum()) / 2,
+        **_baselines(head, columns, _measures_of(rows, found)),
+        "other_systems": {other: _beside(head, result) for other, result in others},
         "findings": found.findings,
         "confounds": found.confounds,
-        "covariates": screened.to_dict("index"),
+        "distinct_confounds": found.distinct_confounds,
+        "covariates": found.covariates.to_dict("index"),
+        "equipment_tests": found.equipment.to_dict("index"),
+        "near_copies": found.near_copies.to_dict("records"),
         "auc_within": {column: _within(head, column) for column in found.confounds},
-        "subgroups": {column: _subgroups(head, column) for column in columns},
+        "subgroups": {column: _subgroups(head, column) for column in grouped},
     }
 
 
-def _gives_label_away(rows: pd.DataFrame, column: str) -> bool:
-    """Whether each value of the column goes with one label only."""
-    return bool(
-        rows.groupby(levels(rows[column]), observed=True, dropna=False)["label"].nunique().max()
-        == 1
+def _counts(rows: pd.DataFrame) -> pd.DataFrame:
+    recordings = rows.assign(subject=people(rows["subject"]))
+    recordings = recordings.drop_duplicates(["path", "subject", "label"])
+    return recordings.groupby("label").agg(
+        subjects=("subject", "nunique"), recordings=("path", "size")
     )
+
+
+def _measures_of(rows: pd.DataFrame, found: Audit) -> pd.DataFrame:
+    """The audit's measures of equipment, for each row that a system made of its recordings."""
+    keys = ["path", *SPAN * ("start" in found.kept)]
+    own = ["path", "stretch_start", "stretch_end"] if "stretch_start" in rows else keys
+    at = pd.MultiIndex.from_frame(found.kept[keys]).get_indexer(pd.MultiIndex.from_frame(rows[own]))
+    return found.measures.iloc[at].set_axis(rows.index)
+
+
+def _beside(head: Evaluation, other: Evaluation) -> dict[str, Any]:
+    return {
+        "auc": other.auc._asdict(),
+        "balanced_accuracy": other.score("balanced_accuracy")._asdict(),
+        "gain": head.minus(other)._asdict(),
+    }
+
+
+def _baselines(head: Evaluation, columns: pd.DataFrame, made: pd.DataFrame) -> dict[str, Any]:
+    """The model of the columns, that of the equipment and, if both find something, that of both."""
+
+    def tested(table: pd.DataFrame, names: list[str]) -> dict[str, Any]:
+        baseline = head.baseline(table)
+        joined = head.plus(baseline)
+        sound_added = {
+            "with_sound": joined.auc._asdict(),
+            "added": joined.minus(baseline)._asdict(),
+        }
+        return {"columns": names, **_beside(head, baseline), **sound_added}
+
+    families = list(dict.fromkeys(map(family, varying(made))))
+    found: dict[str, Any] = {
+        "no_audio": tested(columns, list(columns)),
+        "equipment": tested(made, families),
+    }
+    useful = all(baseline["auc"]["low"] > 0.5 for baseline in found.values())
+    both = pd.concat([columns, made.add_prefix("equipment: ")], axis="columns")
+    found["no_audio_and_equipment"] = tested(both, [*columns, *families]) if useful else None
+    paused = made["pauses_level"].notna().groupby([head.rows["path"], head.rows["subject"]]).any()
+    found["equipment"]["without_pauses"] = int((~paused).sum())
+    return found
 
 
 def _within(result: Evaluation, column: str) -> dict[str, float] | None:
     """The AUC among recordings that share a value of the column, which so cannot be its source."""
-    codes = levels(result.rows[column]).cat.codes
-    level = codes.groupby(result.rows["recording"]).transform("first").to_numpy()
-    # An AUC compares only within a fold, so each fold is cut into one for each value.
-    pieces = [(fit, level[fit.split.test] == value) for fit in result.fits for value in set(level)]
-    fits = [
-        replace(
-            fit, split=replace(fit.split, fold=i, test=fit.split.test[at]), scores=fit.scores[at]
-        )
-        for i, (fit, at) in enumerate(pieces)
-        if at.any()
-    ]
-    auc = replace(result, fits=fits).auc
-    return auc._asdict() if pd.notna(auc.value) else None
+    alike = result.within(column)
+    return alike.auc._asdict() if pd.notna(alike.value()) else None
 
 
 def _subgroups(result: Evaluation, column: str) -> dict[str, dict[str, Any]]:
-    """Like `Evaluation.subgroups`, but bounded, and silent where a group is too small to score."""
-    level = levels(result.rows[column])
-    common, groups = level.value_counts().index[:MOST_LEVELS], {}
-    for name in filter(common.__contains__, level.cat.categories):
+    """Like `Evaluation.subgroups`, but silent where a group is too small to score."""
+    level, groups = levels(result.rows[column]), {}
+    for name in level.cat.categories:
         subjects = result.rows[level == name].groupby("label")["subject"].nunique()
         part = result.where(level == name)
         scored = (subjects >= FEWEST_IN_GROUP).sum() > 1 and pd.notna(part.value("auc"))

@@ -15,11 +15,11 @@ from helpers.audio import load_audio
 from helpers.corpora.annotations import unit_table
 from helpers.corpora.layouts import annotation_beside, audio_files
 from helpers.errors import InputError
-from helpers.features.sets import compute
+from helpers.features.sets import compute, top_rate
 from helpers.features.spectrum import Framing, frame_blocks
 from helpers.features.table import extract_table
 from helpers.parallel import parallel_map
-from helpers.recordings import inspect
+from helpers.recordings.inspection import inspect
 from helpers.study.storage import read_model, read_settings
 
 PathName = str | PathLike[str]
@@ -134,15 +134,17 @@ class Study:
         path, settings = file["path"], self.settings
         if file["seconds"] < settings["shortest"]:
             return f"too short: {file['seconds']:.2f} s is less than any recording in the study"
-        if file["sample_rate"] < settings["sr"]:
+        needed = min(settings["sr"], top_rate(settings["features"], settings["options"]))
+        reached = min(settings["bandwidth"], needed / 2)
+        if file["sample_rate"] < needed:
             return (
                 f"too little bandwidth: sampled at {file['sample_rate']:.0f} Hz, and the study "
-                f"needs {settings['sr']} Hz (see --rate)"
+                f"needs {needed} Hz (see --rate)"
             )
-        if (top := bandwidth(path, sr=settings["sr"])) < NARROWEST * settings["bandwidth"]:
+        if (top := bandwidth(path, sr=needed)) < NARROWEST * reached:
             return (
                 f"too little bandwidth: the sound stops at {top:.0f} Hz, and in the study's "
-                f"recordings it reached {settings['bandwidth']:.0f} Hz or more"
+                f"recordings it reached {reached:.0f} Hz or more"
             )
         if not settings["units"]:
             return [{"path": path}]

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from helpers import plots
+from helpers.evaluation.metrics import ONE_SIDED
 from helpers.evaluation.result import Evaluation
 from helpers.study.verdict import listing, score, title
 
@@ -71,6 +72,7 @@ def _overview(metrics: Mapping[str, Any], ax: Axes) -> None:
     rows |= {name: score(other["auc"]) for name, other in metrics["other_systems"].items()}
     if metrics["no_audio"]["columns"]:
         rows["no audio"] = score(metrics["no_audio"]["auc"])
+    rows["equipment"] = score(metrics["equipment"]["auc"])
     plots.scores(rows, baselines={"Chance": 0.5}, label="AUC, with its 95% interval", ax=ax)
     ax.set_xlim(min(0.4, *(row.low - 0.02 for row in rows.values())), 1)
 
@@ -84,7 +86,7 @@ def render(
     """The HTML of the report. Everything that a user typed is escaped."""
     curves = {str(label): (c["fpr"], c["tpr"]) for label, c in result.roc().groupby("label")}
     side = max(3.1, 1.5 + 0.4 * len(result.classes))
-    height = 1.5 + 0.3 * len(metrics["other_systems"])
+    height = 1.8 + 0.3 * len(metrics["other_systems"])
     pictures = {
         "overview": _picture((10, height), lambda ax: _overview(metrics, ax)),
         "roc": _picture((3.1, 3.1), lambda ax: plots.roc(curves, ax=ax)),
@@ -94,7 +96,13 @@ def render(
     # The page may be shown to others, so it leaves out the folders that all the files share.
     paths = [*result.rows["path"], *(entry["path"] for entry in metrics["skipped"])]
     shared = len(os.path.dirname(os.path.commonprefix(paths)))  # noqa: RUF071 (drives may differ)
-    skipped = [(e["path"][shared:].lstrip("/\\"), e["reason"]) for e in metrics["skipped"][:LISTED]]
+
+    def short(path: str) -> str:
+        return path[shared:].lstrip("/\\")
+
+    skipped = [(short(e["path"]), e["reason"]) for e in metrics["skipped"][:LISTED]]
+    pairs = metrics["near_copies"][:LISTED]
+    twins = [(short(e["path"]), short(e["twin_path"]), e["similarity"]) for e in pairs]
 
     pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     pages.filters |= {
@@ -112,4 +120,7 @@ def render(
         measures=_MEASURES,
         pictures=pictures,
         skipped=skipped,
+        twins=twins,
+        counting=result.counting,
+        one_sided=ONE_SIDED,
     )

@@ -13,10 +13,13 @@ import numpy as np
 import pandas as pd
 
 from helpers.corpora.auditing import audit
+from helpers.corpora.manifests import fold_text, one_label
 from helpers.corpora.sources import Source, read_source
 from helpers.errors import InputError
-from helpers.evaluation.protocols import permutation_test
+from helpers.evaluation.covariates import BOOKKEEPING, ignored_columns
+from helpers.evaluation.items import Unit
 from helpers.evaluation.result import Evaluation
+from helpers.features.sets import top_rate
 from helpers.features.table import FeatureTable, shared_rate
 from helpers.folds import codes, fit_by_subject, subject_folds
 from helpers.parallel import cluster, parallel_map
@@ -25,14 +28,12 @@ from helpers.study.prediction import PathName, Study, bandwidth, fingerprint, lo
 from helpers.study.report import render
 from helpers.study.storage import FORMAT, check_folder, new_folder, write_json, write_model
 from helpers.study.tables import write_table
-from helpers.study.verdict import judge, needs_confirming
+from helpers.study.verdict import judge
 from helpers.systems.base import Effort, System
 from helpers.systems.registry import get_system, run_system
 
 log = logging.getLogger("crybook")
 
-#: A permutation test refits 500 times, which only these systems, on this many rows, can afford.
-SHUFFLES, LIGHT_SYSTEMS, LIGHT_ROWS = 99, ("auto", "encoder"), 2000
 #: The study's bandwidth is measured on at most this many recordings.
 SAMPLED = 200
 #: A recording under this many seconds gets no prediction, unless the study had one as short.
@@ -57,6 +58,9 @@ def run_study(
     rate: int | None = None,
     effort: Effort = "book",
     folds: int = 5,
+    repeats: int | None = None,
+    score_by: Unit = "recording",
+    ignore: Sequence[str] = (),
     positive: str | None = None,
     seed: int = 0,
     overwrite: bool = False,
@@ -82,6 +86,13 @@ def run_study(
         The size of the papers' searches: ``"quick"``, ``"book"`` or ``"paper"``.
     folds
         Lowered to the number of subjects in the smallest class, if that is fewer.
+    repeats
+        How often the folds are dealt. By default five times for a cheap system, and else once.
+    score_by
+        What gets one prediction: each ``"segment"``, ``"recording"`` or ``"subject"``. Whichever
+        it is, each person counts once in the scores.
+    ignore
+        Columns that only restate the label. Every other column is tested as a confound.
     positive
         Of two classes, the one that recall and precision refer to.
     overwrite
@@ -102,9 +113,15 @@ def run_study(
     chosen = _systems([systems] if isinstance(systems, str) else systems, encoder, effort, seed)
     if rate is not None and rate < LOWEST_RATE:
         raise InputError(f"--rate is in Hz and must be {LOWEST_RATE} or more, not {rate}.")
+    if score_by not in get_args(Unit):
+        raise InputError(f"score_by must be segment, recording or subject, not {score_by!r}.")
+    if repeats is not None and repeats < 1:
+        raise InputError(f"repeats must be 1 or more, not {repeats}.")
     table = source if isinstance(source, pd.DataFrame) else read_source(source)
     notes, units = list(table.attrs.get("notes", [])), table.attrs.get("units", [])
     table = _checked(table, folds, positive)
+    ignored = _ignored(table, [ignore] if isinstance(ignore, str) else ignore)
+    table = table.drop(columns=ignored)
     if "start" in table and not units:
         notes.append("The model learns from stretches of files. Cut new recordings likewise.")
     for note in notes:
@@ -112,7 +129,8 @@ def run_study(
 
     with cluster(scheduler, files=table["path"].iloc[[0, -1]].tolist()):
         log.info("Reading and auditing %s files", f"{table['path'].nunique():,}")
-        found = audit(table)
+        tops = {s.name: min(rate or np.inf, top_rate(s.features, s.options)) for s in chosen}
+        found = audit(table, top_rate=int(max(tops.values())))
         for finding in found.findings:
             log.info(finding)
         kept = found.kept
@@ -123,38 +141,33 @@ def run_study(
         results: dict[str, Evaluation] = {}
         for system in reversed(chosen):  # one table of features at a time, and the first one last
             log.info("Extracting features for %s, and testing it by subject", system.name)
-            data = system.extract(kept, sr=rate and min(rate, shared_rate(kept["sample_rate"])))
+            data = system.extract(kept, sr=min(tops[system.name], shared_rate(kept["sample_rate"])))
             skipped = pd.concat([found.skipped, data.skipped])
             _enough_left(data.rows, skipped, table, folds)
             options: dict[str, Any] = {"folds": folds, "positive": positive, "seed": seed}
-            result = run_system(system.name, data, effort=effort, **options)
+            result = run_system(system.name, data, effort=effort, repeats=repeats, **options)
+            result = result.by(score_by).per_person()
             results = {system.name: result, **results}
 
         if len(rates := kept["sample_rate"].value_counts().sort_index()) > 1:
             each = ", ".join(f"{count:,} at {rate:,} Hz" for rate, count in rates.items())
             notes.append(f"Sample rates differ ({each}), so all were limited to {data.sr:,} Hz.")
             log.info(notes[-1])
+        if result.counted != score_by:
+            notes.append(f"Some {score_by}s hold two labels, so {result.counting} were scored.")
         log.info("Measuring baselines and subgroups")
         metrics = measure(results, found)
-        fewest = min(counts["subjects"] for counts in metrics["classes"].values())
-        model, p_value = system.model(effort, seed), None
-        light = system.name in LIGHT_SYSTEMS and len(data.X) <= LIGHT_ROWS
-        if light and effort != "quick" and needs_confirming(result.auc, fewest):
-            log.info("Confirming the score with a permutation test")
-            test = permutation_test(
-                model, data.X, data.rows, permutations=SHUFFLES, folds=folds, seed=seed
-            )
-            p_value = test.p_value
+        model = system.model(effort, seed)
         settings = _settings(system, data, result.classes) | {"units": units}
 
     log.info("Fitting %s on everyone, and writing the report", system.name)
     fit_by_subject(model, data.X, data.rows["label"].to_numpy(), codes(data.rows["group"]))
     libraries = [*_LIBRARIES, *(name for other in chosen for name in _ALSO.get(other.name, ()))]
     metrics |= {
-        "permutation_p": p_value,
+        "ignored": ignored,
         "skipped": skipped.to_dict("records"),
         "notes": notes,
-        "folds": len(result.fits),
+        "folds": len({fit.split.fold for fit in result.fits}),
         "effort": effort,
         "seed": seed,
         "versions": {"python": platform.python_version()}
@@ -165,7 +178,7 @@ def run_study(
         write_model(draft, model)
         write_json(draft / "study.json", settings | {"verdict": metrics["verdict"]["headline"]})
         write_json(draft / "metrics.json", metrics)
-        write_table(_predictions(results), draft / "predictions.csv")
+        write_table(_predictions(results, stretches="start" in table), draft / "predictions.csv")
         page = render(folder.name, metrics, settings, result)
         (draft / "report.html").write_text(page, encoding="utf-8")
     return load_study(folder)
@@ -196,6 +209,7 @@ def _checked(table: pd.DataFrame, folds: int, positive: str | None) -> pd.DataFr
     if missing := [name for name in keys if name not in table]:
         raise InputError(f"The table needs these columns too: {missing}.")
     table = table.assign(**{name: table[name].map(str, na_action="ignore") for name in keys})
+    table["label"] = one_label(table["label"])
     table.attrs = {}
     labelled = table.dropna(subset=keys)
     subject_folds(labelled["label"], labelled["subject"], folds=folds)
@@ -203,6 +217,14 @@ def _checked(table: pd.DataFrame, folds: int, positive: str | None) -> pd.DataFr
     if positive is not None and (positive not in classes or len(classes) > 2):
         raise InputError(f"--positive must be one of exactly two classes; found {classes}.")
     return table
+
+
+def _ignored(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    """The columns that the source or the user declares to restate the label."""
+    own = {fold_text(str(column)): column for column in table.columns.difference(list(BOOKKEEPING))}
+    if unknown := [name for name in names if fold_text(name) not in own]:
+        raise InputError(f"There is no column '{unknown[0]}' to ignore; found: {', '.join(own)}.")
+    return sorted({*ignored_columns(table), *(own[fold_text(name)] for name in names)})
 
 
 def _enough_left(
@@ -216,7 +238,7 @@ def _enough_left(
         firsts = skipped.drop_duplicates("reason").head(5)
         why = "".join(f"\n  {path}: {reason}" for path, reason in firsts.to_numpy())
         raise InputError(
-            f"{error} Subjects who share identical audio count as one, and {len(skipped):,} "
+            f"{error} Subjects who share a sound count as one, and {len(skipped):,} "
             f"recordings were skipped{', such as:' if why else '.'}{why}"
         ) from error
 
@@ -254,12 +276,23 @@ def _settings(system: System, data: FeatureTable, classes: list[str]) -> dict[st
     }
 
 
-def _predictions(results: dict[str, Evaluation]) -> pd.DataFrame:
-    """Each recording's probabilities from the fold that held its subject out."""
+def _predictions(results: dict[str, Evaluation], *, stretches: bool) -> pd.DataFrame:
+    """Each item's probabilities from the fold that held its subject out, in the first deal."""
     tables = []
     for name, result in results.items():
-        wanted = ["path", "subject", "label", "predicted", *(f"p_{c}" for c in result.classes)]
-        tables.append(
-            result.predictions.assign(system=name).filter([*wanted, "fold", "system", "simulated"])
-        )
+        table = result.predictions.query("repeat == 0").assign(system=name)
+        cut = "start" in table and (result.counted == "segment" or stretches)
+        where = [] if result.counted == "subject" else ["path", *["start", "end"] * cut]
+        scores = [f"p_{label}" for label in result.classes]
+        wanted = [
+            "subject",
+            "label",
+            "predicted",
+            *scores,
+            "fold",
+            "system",
+            "person_weight",
+            "simulated",
+        ]
+        tables.append(table.filter([*where, *wanted]))
     return pd.concat(tables)

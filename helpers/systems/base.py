@@ -22,6 +22,8 @@ class System:
     model
         Makes the unfitted classifier from an effort and a seed. It weighs classes equally, so its
         probabilities are those for equally common classes.
+    repeats
+        How often the folds are dealt by default. A system that is cheap to fit asks for more.
     """
 
     name: str
@@ -29,6 +31,7 @@ class System:
     model: Callable[[Effort, int], Any]
     segment: Any = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    repeats: int = 1
 
     def extract(self, table: pd.DataFrame, **overrides: Any) -> FeatureTable:
         """This system's features for a table of recordings."""

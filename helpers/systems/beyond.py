@@ -10,6 +10,12 @@ def _model(effort: Effort, seed: int) -> LateFusion:
 
 
 SYSTEMS = (
-    System(name="auto", features="summary", model=_model),
-    System(name="encoder", features="encoder", options={"model": DEFAULT_MODEL}, model=_model),
+    System(name="auto", features="summary", model=_model, repeats=5),
+    System(
+        name="encoder",
+        features="encoder",
+        options={"model": DEFAULT_MODEL},
+        model=_model,
+        repeats=5,
+    ),
 )

@@ -25,6 +25,8 @@ MODULES = {
     "auto": "helpers.systems.beyond",
     "encoder": "helpers.systems.beyond",
 }
+#: By default, the deals of the folds hold no more than this many rows between them.
+REPEATED_ROWS = 15_000
 _LIBRARIES = ("numpy", "scikit-learn", "torch", "lightgbm", "optuna")
 
 
@@ -46,7 +48,7 @@ def run_system(
     table: pd.DataFrame | FeatureTable,
     *,
     effort: Effort = "book",
-    repeats: int = 1,
+    repeats: int | None = None,
     seed: int = 0,
     **options: Any,
 ) -> Evaluation:
@@ -58,6 +60,9 @@ def run_system(
         Recordings (``path``, ``subject``, ``label``), or the system's features for them.
     effort
         The size of searches and ensembles: ``"quick"``, ``"book"`` or ``"paper"``.
+    repeats
+        How often the folds are dealt. By default as the system asks, and less often on large
+        tables.
     options
         ``folds``, ``split``, ``unit`` and ``positive``, as for ``evaluate``.
     """
@@ -65,6 +70,8 @@ def run_system(
         raise InputError(f"effort must be quick, book or paper, not {effort!r}.")
     system = get_system(name)
     data = system.extract(table) if isinstance(table, pd.DataFrame) else table
+    if repeats is None:
+        repeats = min(system.repeats, max(REPEATED_ROWS // max(len(data.X), 1), 1))
     key = None
     if "keep" not in options:
         code = code_digest(MODULES[name], "helpers.evaluation.fitting"), *map(version, _LIBRARIES)

@@ -1,0 +1,77 @@
+"""Look inside every file of a table of recordings."""
+
+import numpy as np
+import pandas as pd
+
+from helpers.audio import probe
+from helpers.errors import AudioError, InputError
+from helpers.parallel import parallel_map
+
+_FACTS = ["sample_rate", "seconds", "codec", "digest", "fault"]
+
+#: A file is narrow below this share of the usual rate, and narrow files are few up to these shares
+#: of the table and of any one class.
+NARROW, FEW_OF_ALL, FEW_OF_CLASS = 0.75, 0.1, 0.25
+
+
+def _facts(path: str) -> tuple[float, float, str, str, str]:
+    try:
+        info = probe(path)
+    except AudioError as error:
+        return np.nan, np.nan, "", "", error.reason
+    return info.sample_rate, info.seconds, info.codec, info.digest, ""
+
+
+def inspect(table: pd.DataFrame) -> pd.DataFrame:
+    """Add each file's ``sample_rate`` (Hz), ``seconds``, ``codec``, ``digest`` and ``fault``.
+
+    ``digest`` is a hash of the decoded sound. ``fault`` says why a file cannot be used, and is ""
+    for a good one. Taught in chapter 1.
+
+    Examples
+    --------
+    >>> from helpers.corpora.simulated import simulate
+    >>> inspect(simulate(subjects=2)).loc[0, ["seconds", "fault"]].to_dict()
+    {'seconds': 3.0, 'fault': ''}
+    """
+    if "path" not in table:
+        raise InputError("A table of recordings needs a 'path' column.")
+    file, paths = pd.factorize(table["path"].map(str))
+    facts = pd.DataFrame(parallel_map(_facts, list(paths), label="Reading files"), columns=_FACTS)
+    return table.assign(**facts.iloc[file].set_axis(table.index))
+
+
+def mark_narrow(table: pd.DataFrame, *, top: int) -> pd.DataFrame:
+    """Give a ``fault`` to the few files whose low rate would cost all the others their bandwidth.
+
+    ``top`` is the highest rate that will be used, in Hz. Where low rates are common, or make up
+    much of a class, nothing is marked.
+    """
+    rates = table["sample_rate"].where(table["fault"] == "").dropna()
+    classes = table["label"][rates.index] if "label" in table else None
+    for usual in sorted(set(rates.clip(upper=top)), reverse=True):
+        narrow = rates < NARROW * usual
+        few = narrow.mean() <= FEW_OF_ALL and (
+            classes is None or not (narrow.groupby(classes).mean() > FEW_OF_CLASS).any()
+        )
+        if few:
+            reasons = rates[narrow].map(
+                "sampled at {:,.0f} Hz, far below the other recordings".format
+            )
+            return table.assign(fault=reasons.astype(str).combine_first(table["fault"]))
+    return table
+
+
+def sound_ids(table: pd.DataFrame) -> pd.Series:
+    """A text per row of an inspected table, equal where the audio is; missing for a bad file."""
+    ids = table["digest"].astype(str).where(table["digest"].fillna("") != "")
+    for column in table.columns.intersection(["start", "end"]):
+        ids = ids + "/" + table[column].map(repr).astype(str)
+    return ids
+
+
+def conflicting(table: pd.DataFrame) -> pd.Series:
+    """True for each row whose audio also appears under another label."""
+    if "digest" not in table:
+        return pd.Series(False, table.index)
+    return table["label"].groupby(sound_ids(table).to_numpy()).transform("nunique") > 1
