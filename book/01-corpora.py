@@ -235,6 +235,46 @@ by_hand
 # {{bytes/conflicting sets}} cases the very same file is labelled both "covid" and "healthy". One
 # label is wrong and we cannot tell which, so both copies must go.
 #
+# ### Near-copies
+#
+# A hash changes if one sample does, so it misses a copy that was trimmed, made quieter or saved as
+# MP3. An **acoustic fingerprint** survives those changes. At each peak of loudness it notes, in a
+# few hundred bits, where the spectrum is rising and where it is falling. Two coughs of one person
+# agree in about half of their bits, as two strangers' do. Two copies of one cough agree in most.
+# `near_copies` finds such pairs, and confirms each by lining up the two waveforms.
+
+# %%
+from helpers.recordings import near_copies
+
+pairs = {name: near_copies(table) for name, table in corpora.items()}
+lesson.record("near", {name: len(found) for name, found in pairs.items()})
+
+label_of = coughs.set_index("path").label
+twins = pairs["covid19-cough"]
+twins = twins[twins.path.map(label_of) != twins.twin_path.map(label_of)]
+lesson.record("near conflicts", len(twins))
+
+# %% tags=["hide-input"]
+for pair in twins.nlargest(1, "offset").itertuples():
+    fig, axes = plt.subplots(2, 1, figsize=(7.5, 3.6), sharex=True)
+    for ax, path in zip(axes, [pair.path, pair.twin_path], strict=True):
+        signal, rate = helpers.load_audio(path, sr=8000)
+        plots.spectrogram(signal, sr=rate, colourbar=False, ax=ax)
+        ax.set_title(f"Labelled {label_of[path]}")
+        ax.label_outer()
+    lesson.show(
+        fig,
+        caption="Two files of `covid19-cough` with different hashes and different labels. The "
+        "first is the second with its beginning cut off.",
+        alt="Two spectrograms that show the same coughs, the lower one about half a second later.",
+    )
+
+# %% [markdown]
+# `covid19-cough` has {{near/covid19-cough}} such pairs, and in {{near conflicts}} the labels differ.
+# `kauh` has {{near/kauh}}: one breath filed under two patients, through different filters. In `esc10`,
+# {{near/esc10}} pair of clips was cut from one cry. The other three corpora have none. A near-copy
+# is kept, but its two subjects are joined, so that no split can separate them.
+#
 # ## Confounds
 #
 # A **confound** is something other than the illness that differs between the classes and can be
@@ -278,7 +318,7 @@ print(f"real gap {gap(ill):.0%}; largest of 1,000 shuffles {by_luck:.0%}")
 #
 # `helpers.audit` makes these checks on any table of recordings, and is told nothing about the
 # corpus. It hashes the decoded sound, so a copy in another lossless format is found too. It tests
-# every covariate by shuffling, with one recording per subject: a hundred recordings of one elderly
+# every column, and measures of the equipment such as bandwidth and background noise, by shuffling, with one recording per subject: a hundred recordings of one elderly
 # patient are one piece of evidence about age. And it allows for the number of tests it makes.
 
 # %%
@@ -294,7 +334,8 @@ found
 # The assertion confirms that the audit caught every conflict that we found by hand. It counts
 # {{conflicts/covid19-cough}} sets, one fewer than we did, because our last set is the
 # {{unreadable}} files that hold no audio. It also found what we did not look for: the sample rate
-# gives the channel away, and even the length of a file hints at its label.
+# gives the channel away, and the bit rate, the background noise and even the length of a file hint at
+# its label.
 
 # %%
 for name in ["donateacry", "voiced", "kauh", "coughvid", "esc10"]:
@@ -305,7 +346,7 @@ lesson.record("mixed", len(audits["donateacry"].mixed_subjects))
 # Not every finding is an error. In `donateacry`, {{mixed}} subjects have several labels, as they
 # should: a baby can be hungry at noon and tired at night. But in `kauh`, {{conflicts/kauh}} files
 # appear under two patients with different diagnoses. The place on the chest where the stethoscope
-# was held (`site`) is tied to the diagnosis too. And in both clinical corpora, age is a confound.
+# was held (`chest_place`) is tied to the diagnosis too. And in both clinical corpora, age is a confound.
 
 # %% tags=["hide-input"]
 fig, axes = plt.subplots(1, 2, figsize=(7.5, 2.4), sharex=True)
@@ -362,7 +403,7 @@ sizes
 
 # %% [markdown]
 # `kauh-disease` has {{tasks/kauh-disease/subjects}} subjects but {{tasks/kauh-disease/groups}}
-# groups. Subjects who shared a file may be one person, so cleaning joins them in a `group`. When we
+# groups. Subjects who shared a sound may be one person, so cleaning joins them in a `group`. When we
 # split the data, a group stays together.
 #
 # ## A corpus whose truth we know
@@ -410,8 +451,9 @@ assert helpers.audit(trap).confounds == ["channel"]
 helpers.audit(trap)
 
 # %% [markdown]
-# The audit finds the trap. It could do so only because the table has a `channel` column. A
-# confound that nobody wrote down stays hidden.
+# The audit finds the trap twice: in the `channel` column, and in the noise between the coughs. It
+# would find the second even if nobody had written the channel down. But a confound that leaves no
+# mark on the equipment, such as smoking, stays hidden unless it has a column.
 #
 # > **Note.** Simulated sound tests our methods. It is never evidence about infants or patients,
 # > and the book marks it wherever it appears.
@@ -487,8 +529,9 @@ caught = ...
 caught = set(helpers.audit(planted).copies.subject)
 
 # %% [markdown] tags=["solution"]
-# The FLAC file has other bytes but the same samples, so it is caught. The quieter one is not. Nor
-# would a trimmed copy be, or one saved as MP3. A clean audit does not prove that a corpus is clean.
+# The FLAC file has other bytes but the same samples, so it is caught. The quieter one is not
+# identical, so it is listed in `near_copies` instead. A copy at another speed would escape both. A
+# clean audit does not prove that a corpus is clean.
 
 # %% tags=["check"]
 with lesson.check(hint="`helpers.audit(planted).copies` has a `subject` column."):
@@ -503,11 +546,11 @@ with lesson.check(hint="`helpers.audit(planted).copies` has a `subject` column."
 
 # %% tags=["solution"]
 one_channel = helpers.audit(tasks["covid-call-centre"])
-lesson.record("one channel", ", ".join(one_channel.confounds) or "none")
+lesson.record("one channel", ", ".join(sorted(one_channel.equipment_confounds)) or "none")
 one_channel
 
 # %% [markdown] tags=["solution"]
-# Length still predicts the label, so the two classes may have been recorded or trimmed in
+# Length, bit rate and background noise still predict the label, so the two classes may have been recorded or trimmed in
 # different ways. The cure is in the design: recruit ill and healthy people in the same place and
 # period, give them the same device and instructions, and process the files before anyone knows the
 # labels.

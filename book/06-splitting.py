@@ -16,6 +16,8 @@ effort = "book"  # or "quick", "paper"
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy.stats import norm
+from sklearn.base import BaseEstimator
 from sklearn.metrics import pairwise_distances
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
@@ -24,7 +26,7 @@ from sklearn.svm import SVC
 
 import helpers
 from helpers import plots
-from helpers.evaluation.metrics import auc
+from helpers.evaluation.metrics import auc, fold_auc
 from helpers.evaluation.tables import compare
 from helpers.folds import subject_folds
 
@@ -166,7 +168,7 @@ for train, test in subject_folds(rows.label, rows.subject):
 np.round(fold_aucs, 2)
 
 # %% [markdown]
-# `helpers.evaluate` is this loop, with some care added. It keeps identical audio in one fold, and by
+# `helpers.evaluate` is this loop, with some care added. It keeps copies of a sound in one fold, and by
 # default deals the folds three times over. Its AUC is the mean over folds, weighted by their pairs:
 # two folds have different models, so their scores are never compared with each other.
 
@@ -275,8 +277,8 @@ for key, result in zip(["copied", "leaky", "honest", "majority"], reasons.values
 # ## How sure is a score?
 #
 # Other subjects would have given another score. The *bootstrap* estimates by how much: draw subjects
-# from those we have, with replacement, score them, and repeat. The middle 95% of those scores is the
-# *interval* that you have seen in brackets.
+# from those we have, with replacement, score them, and repeat. The middle 95% of those scores is a
+# first *confidence interval*.
 #
 # Draw subjects, not rows. Four segments of one voice are not four witnesses.
 
@@ -293,13 +295,88 @@ def interval(by):
     return np.percentile(drawn[:, 0] / drawn[:, 1], [2.5, 97.5])
 
 
-assert np.allclose(interval(tested.subject), honest.score("accuracy")[1:], atol=0.02)
 widths = {"rows": np.ptp(interval(tested.index)), "subjects": np.ptp(interval(tested.subject))}
+widths["evaluate"] = np.ptp(honest.score("accuracy")[1:])
+assert widths["rows"] < widths["subjects"] < widths["evaluate"]
 lesson.record("width", widths, tolerance=0.01)
 
 # %% [markdown]
-# Drawing rows gives an interval for accuracy that is {{width/rows}} wide. The honest one is
-# {{width/subjects}} wide. Cutting recordings finer adds rows, but it adds no people.
+# Drawing rows gives an interval for accuracy that is {{width/rows}} wide. Drawing subjects gives
+# {{width/subjects}}. Cutting recordings finer adds rows, but it adds no people.
+#
+# ### The variance of training
+#
+# The interval from `evaluate` is wider still: {{width/evaluate}}. The bootstrap redraws the people
+# tested, but keeps the fitted models. In cross-validation each person also *trains* the models of
+# the other folds, so other people would have given other models too.
+#
+# Dealing the folds again shows how much that matters. With $K$ folds, `evaluate` takes
+#
+# $$
+# \text{variance} = \text{variance over resamples} + \frac{K - 1}{2} \times \text{variance between deals} .
+# $$
+#
+# A single deal has no second term to measure. Near chance that term is about as large as the first,
+# and it fades as the signal gets clearer, so `evaluate` fills it in on that basis.
+#
+# A 95% interval makes a promise that we can test: over many studies, it should hold the truth 95
+# times in 100. That share is its *coverage*. We simulate studies with 20 random features, a small
+# linear model, and a known gap between the classes, so the true AUC of each fitted model has a
+# formula.
+
+
+# %%
+class MeanDifference(BaseEstimator):
+    def fit(self, X, y):
+        self.classes_, self.w_ = np.unique(y), X[y == 1].mean(axis=0) - X[y == 0].mean(axis=0)
+        return self
+
+    def decision_function(self, X):
+        return X @ self.w_
+
+
+def covered(n, gap, rng):
+    """Simulate one study of n people. Does each kind of interval hold the true AUC?"""
+    people = pd.DataFrame({"subject": range(n), "label": np.arange(n) % 2})
+    shift = np.full(20, gap / np.sqrt(20))
+    features = rng.normal(size=(n, 20)) + np.outer(people.label, shift)
+
+    def true_auc(model):
+        return norm.cdf(model.w_ @ shift / np.sqrt(2 * model.w_ @ model.w_))
+
+    one, three = (
+        helpers.evaluate(MeanDifference(), features, people, repeats=deals, keep=true_auc)
+        for deals in (1, 3)
+    )
+    held, draws = one.predictions, rng.multinomial(n, np.full(n, 1 / n), size=500)
+    resampled = fold_auc(held.label.values, held[["p_0", "p_1"]].values, held.fold, draws)
+    intervals = {
+        "bootstrap alone": (*np.nanpercentile(resampled, [2.5, 97.5]), one),
+        "evaluate, one deal": (one.auc.low, one.auc.high, one),
+        "evaluate, three deals": (three.auc.low, three.auc.high, three),
+    }
+    return {name: low <= np.mean(e.kept) <= high for name, (low, high, e) in intervals.items()}
+
+
+# %%
+studies, rng = lesson.pick(quick=2, book=300, paper=2000), np.random.default_rng(0)
+coverage = {
+    (truth, n): pd.DataFrame([covered(n, gap, rng) for _ in range(studies)]).mean()
+    for truth, gap in {"no signal": 0, "signal": 1.5}.items()
+    for n in (20, 60, 200)
+}
+coverage = pd.DataFrame(coverage).T.rename_axis(["simulated truth", "subjects"])
+lesson.record("coverage", coverage, tolerance=0.01, fmt=".0%")
+lesson.record("studies", studies)
+coverage.map("{:.0%}".format)
+
+# %% [markdown]
+# Each share comes from {{studies}} simulated studies, so it is itself uncertain by two or three
+# points. With no signal and 200 subjects, the bootstrap alone covers only
+# {{coverage/no signal/200/bootstrap alone}}: it would report a discovery, or a score "below chance",
+# far too often. With the variance of training, the coverage is
+# {{coverage/no signal/200/evaluate, three deals}}. With 20 subjects the intervals err on the wide
+# side. Every interval in this book is made this way, paired ones included.
 #
 # ## Better than what?
 #
@@ -307,9 +384,9 @@ lesson.record("width", widths, tolerance=0.01)
 # on another device. Anything that is tied to both the label and the sound is a *confound*, and a
 # split by subject does not remove it.
 #
-# So every score in this book stands beside a *no-audio baseline*: a simple model that is given only
-# the age, sex, recording channel, sample rate and codec, where the corpus has them. It is fitted on
-# the same folds. Here is the whole chapter, on five tasks.
+# So every score in this book stands beside a *no-audio baseline*: a simple model that is given
+# every column of the table, such as age, sex, recording channel and sample rate, and no sound. It is
+# fitted on the same folds. Here is the whole chapter, on five tasks.
 
 # %%
 TASKS = ["voiced-pathology", "kauh-disease", "covid-pooled", "coughvid-covid", "donateacry-reason"]
@@ -377,10 +454,36 @@ pd.Series(gain, name="AUC by subject, less the no-audio baseline").map(str).to_f
 # The two COVID-19 corpora have no subject ids, so there "by subject" means by recording. One person
 # may still be on both sides, and those scores may still be too high.
 #
+# ### Two harder questions
+#
+# A tie with the baseline does not make sound useless. If the two know different things, they do
+# better together. A clinic knows a patient's age for free, so it wants to know what the sound *adds*.
+# `plus` joins two models by multiplying their odds, which needs no fitting and so cannot leak.
+#
+# And a table shows only the confounds that someone wrote down. The *equipment baseline* measures how
+# each recording was made: its bandwidth, bit rate and length, digital silence, mains hum, traces of
+# lossy compression, and the spectrum of its pauses. We ask both questions of `auto`, the stronger
+# system of [chapter 15](15-beyond.ipynb).
+
+# %%
+rivals = {}
+for task in ["kauh-disease", "covid-pooled"]:
+    sound = helpers.run_system("auto", lesson.load(task))
+    for name, baseline in {"no audio": sound.no_audio(), "equipment": sound.equipment()}.items():
+        added = sound.plus(baseline).minus(baseline)
+        rivals[task, name] = {"sound": sound.auc, "baseline": baseline.auc, "sound adds": added}
+lesson.record("rivals", rivals, tolerance=0.02)
+pd.DataFrame(rivals).T.map(str)
+
+# %% [markdown]
+# On lung sounds, the sound adds much to either baseline. On the pooled coughs, the equipment alone
+# scores {{rivals/covid-pooled/equipment/baseline:value}}, and the sound adds only
+# {{rivals/covid-pooled/equipment/sound adds}}. A high equipment baseline is a warning, not a proof:
+# a pause can hold real signal, such as a breath.
+#
 # ## Could it be luck?
 #
-# The bootstrap redraws the people tested, but keeps the fitted models. It misses the luck of
-# training, so near chance its intervals are too narrow. A *permutation test* covers both. Shuffle
+# A *permutation test* asks that directly, and assumes nothing about the shape of the errors. Shuffle
 # the labels between subjects, which breaks any link with the sound, and run the whole
 # cross-validation again. Do that many times. The *p-value* is the share of these runs, counting the
 # real one, that score at least as well as the real one.
@@ -452,7 +555,7 @@ with lesson.check(hint="Precision divides by everyone who was flagged, ill or no
 by_recording = ...
 
 # %% tags=["solution"]
-strangers = lungs.drop(columns="group").assign(subject=lungs.path)
+strangers = lungs.assign(subject=lungs.path, group=lungs.path)
 by_recording = helpers.evaluate(model, X_lung, strangers, **options)
 compare({"by recording": by_recording, "by subject": results["kauh-disease"]["subject"]})
 
@@ -462,7 +565,7 @@ compare({"by recording": by_recording, "by subject": results["kauh-disease"]["su
 # Split by the largest thing that rows share.
 
 # %% tags=["check"]
-with lesson.check(hint="Pretend each `path` is a subject, and drop `group`, which joins subjects."):
+with lesson.check(hint="Set both `subject` and `group`, which joins subjects, to the `path`."):
     assert by_recording.n_subjects == lungs.path.nunique()
     assert by_recording.rows.group.nunique() > lungs.subject.nunique()
 
@@ -537,6 +640,6 @@ with lesson.check(hint="Pass `split=` to `evaluate`; `.value()` gives the AUC as
 # - A score describes new people only if the test holds new people. Split by subject.
 # - Scale, oversample, select and tune inside the training fold.
 # - Say what a score counts: segments, recordings or subjects.
-# - Give an interval, and draw subjects to get it.
-# - Compare with the commonest class and with a model that hears nothing.
+# - Give an interval. Draw subjects to get it, and allow for the variance of training.
+# - Compare with the commonest class and with a model that hears nothing, and ask what sound adds.
 # - If a pipeline can learn a coin toss, it leaks.

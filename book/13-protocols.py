@@ -255,6 +255,7 @@ for ax, (metric, title) in zip(axes, {"accuracy": "Accuracy", "auc": "AUC"}.item
     ax.set(xlabel=f"{title} (segments)", xlim=(0.25, 1))
     found = {key: each.score(metric) for key, each in cut.items()}
     lesson.record(f"segments/{metric}", found, tolerance=0.07, lucky=True)
+lesson.record("segments/majority", blind["Majority"].value("accuracy"), tolerance=0.005, fmt=".0%")
 fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=4)
 lesson.show(
     fig,

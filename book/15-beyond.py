@@ -39,7 +39,8 @@ lesson = helpers.Lesson(data=data, effort=effort)
 #
 # So before any design work, a third of each corpus's subjects was set aside by a fixed rule: a hash
 # of the subject's id. Every choice below was made on the other two thirds, the *design set*. The
-# *reserved third* had no say in any of them, and is scored at the end.
+# *reserved third* is scored at the end. It is not perfectly clean: the idea of measuring change over
+# time came from [chapter 11](11-lstm.ipynb), which used every patient.
 
 
 # %%
@@ -47,12 +48,12 @@ def reserved(rows):
     return rows.group.map(lambda name: hashlib.sha256(name.encode()).digest()[0] % 3 == 0)
 
 
-AIMS = ["kauh-disease", "covid-call-centre", "voiced-pathology"]
+DESIGNED = ["kauh-disease", "covid-call-centre", "voiced-pathology"]
 OTHERS = lesson.pick(
     quick=["covid-pooled"], book=["covid-pooled", "coughvid-covid", "donateacry-reason"]
 )
-tables = {task: lesson.load(task) for task in AIMS + OTHERS}
-sides = {task: tables[task].groupby(reserved(tables[task])).subject.nunique() for task in AIMS}
+tables = {task: lesson.load(task) for task in DESIGNED + OTHERS}
+sides = {task: tables[task].groupby(reserved(tables[task])).subject.nunique() for task in DESIGNED}
 pd.DataFrame(sides).T.set_axis(["design subjects", "reserved subjects"], axis=1)
 
 # %% [markdown]
@@ -161,7 +162,7 @@ def on_design(X, rows):
 
 alone = {}
 for system, features in found.items():
-    for task in AIMS:
+    for task in DESIGNED:
         X, rows = features[task].X, features[task].rows
         groups = np.array(feature_groups(X))
         parts = {str(group): X.loc[:, groups == group] for group in dict.fromkeys(groups)}
@@ -171,7 +172,7 @@ for system, features in found.items():
 # %% tags=["hide-input"]
 lesson.record("design", alone, tolerance=0.03)
 fig, axes = plt.subplots(1, 3, figsize=(7.8, 4.6), sharex=True, sharey=True)
-for ax, task in zip(axes, AIMS, strict=True):
+for ax, task in zip(axes, DESIGNED, strict=True):
     plots.scores(alone[task], label="AUC, counting recordings", ax=ax)
     ax.axvline(0.5, color="black", linestyle=":", linewidth=1)
     for row, part in enumerate(alone[task]):
@@ -182,14 +183,14 @@ lesson.show(
     fig,
     caption="Each family alone, on the design set, with 95% intervals. The dotted line is chance. No "
     "family is best everywhere; fusion (shaded) stays near whichever is.",
-    alt="Three panels of AUC by feature family. Modulation leads for lung sounds, level and timing "
-    "for call-centre coughs, and burst and voice for vowels.",
+    alt="Three panels of AUC by feature family. Modulation leads for lung sounds, several are level "
+    "for call-centre coughs, and burst and voice lead for vowels.",
 )
 
 # %% [markdown]
-# Each corpus has its own best family. For lung sounds it is `modulation`, with an AUC of
-# {{design/kauh-disease/modulation:value}}. For call-centre coughs it is `level`, at
-# {{design/covid-call-centre/level:value}}. Fusion rarely beats the best family by much. Its use is that
+# No family is best everywhere. For lung sounds the best is `modulation`, with an AUC of
+# {{design/kauh-disease/modulation:value}}. For call-centre coughs several families are
+# close together. Fusion rarely beats the best family by much. Its use is that
 # nobody has to know beforehand which that is.
 #
 # These ideas were tried on the design set and left out. None gave a gain that held across tasks.
@@ -214,7 +215,7 @@ lesson.show(
 PAPERS = ["cca-svm", "cca-lstm", "pca-svm", "ols-svm", "grouped-svm", "lightgbm"]
 OURS = ["auto", "encoder"]
 results = {}
-for task in lesson.pick(quick=AIMS[:1], book=list(tables)):
+for task in lesson.pick(quick=DESIGNED[:1], book=list(tables)):
     inputs = dict.fromkeys(PAPERS, tables[task]) | {ours: found[ours][task] for ours in OURS}
     row = {
         s: helpers.run_system(s, given, effort=effort, folds=FOLDS) for s, given in inputs.items()
@@ -233,44 +234,37 @@ pd.DataFrame(aucs).map(str)
 
 # %% [markdown]
 # To compare, take the best paper system on each task. Picking it after seeing the scores favours the
-# papers. The book's goal is to halve its *error*, $1 - \text{AUC}$, so an error ratio of 0.5 or less
-# meets the goal.
+# papers. The last column asks the clinic's question: what does the sound add to the table's columns?
 
 # %%
 gaps = {}
 for task, row in results.items():
     best = max(PAPERS, key=lambda system: row[system].value())
+    blind = {ours: row[ours].no_audio() for ours in OURS}
     for ours in OURS:
         gaps[task, ours] = {
             "best paper system": best,
             "gain over it": row[ours].minus(row[best]),
-            "error ratio": (1 - row[ours].value()) / max(1 - row[best].value(), 1e-3),
-            "gain over no audio": row[ours].minus(row["no audio"]),
+            "added to no audio": row[ours].plus(blind[ours]).minus(blind[ours]),
         }
 
 # %% tags=["hide-input"]
 for (task, ours), gap in gaps.items():
-    gains = {"paper": gap["gain over it"], "no-audio": gap["gain over no audio"]}
+    gains = {"paper": gap["gain over it"], "no-audio": gap["added to no audio"]}
     lesson.record(f"gain/{task}/{ours}", gains, tolerance=0.04, lucky=task in small)
-    lesson.record(f"ratio/{task}/{ours}", gap["error ratio"], tolerance=0.3)
 pd.DataFrame(gaps).T.map(lambda cell: cell if isinstance(cell, str) else f"{cell:.2f}")
 
 # %% [markdown]
-# On the four tasks where any system finds something, `auto` is ahead of the best paper system: by
-# {{gain/kauh-disease/auto/paper}} on lung sounds and {{gain/covid-pooled/auto/paper}} on pooled coughs.
-# Its leads on call-centre coughs and on vowels have intervals that reach down to about zero. `encoder`
-# is the best on both `covid19-cough` tasks. It is weaker on lung sounds, which are far from the speech
-# that it learnt.
+# On pooled coughs, `auto` is ahead of the best paper system by {{gain/covid-pooled/auto/paper}}. Its
+# leads on lung sounds, call-centre coughs and vowels have intervals that reach down to about zero or
+# below, so they are not shown. On lung sounds, for one, the lead is {{gain/kauh-disease/auto/paper}}.
+# `encoder` is the best on both `covid19-cough` tasks. It is weaker on lung sounds, which are far from
+# the speech that it learnt.
 #
-# **The goal of half the error is not met.** The nearest ratios are {{ratio/covid-call-centre/encoder}} for
-# `encoder` on the call centre and {{ratio/kauh-disease/auto}} for `auto` on lung sounds.
-#
-# On `voiced`, even `auto` only draws level with age and sex. On `coughvid` and `donateacry`, no score
-# holds up. One may stray above 0.5 on one deal of the folds, as chapter 13 saw for `lightgbm`, and
-# others fall *below* it, such as {{auc/donateacry-reason/auto}} for `auto`.
-# Cross-validation on empty labels scatters more widely than the bootstrap interval admits, most of all
-# when some classes come from a handful of subjects. Read every score in those two columns as chance, and
-# the gaps between them as noise.
+# On `voiced`, even `auto` only draws level with age and sex. On `coughvid` and `donateacry`, every
+# interval includes chance, whether the score lies above it or below, as {{auc/donateacry-reason/auto}}
+# for `auto` does. Read the gaps between those scores as noise, even one whose interval misses zero:
+# the rival was picked as the luckiest of six.
 #
 # ## The reserved third
 #
@@ -292,7 +286,7 @@ def across(model, features, source, third=False):
 
 final = {}
 for ours in OURS:
-    for task in [task for task in AIMS if task in results]:
+    for task in [task for task in DESIGNED if task in results]:
         X, rows = found[ours][task].X, found[ours][task].rows
         third = helpers.transfer(LateFusion(), X, rows, train=~reserved(rows), test=reserved(rows))
         final[task, ours] = {"all": results[task][ours], "third": third}
@@ -304,23 +298,19 @@ for ours in OURS:
         }
 
 # %% tags=["hide-input"]
-aim = {"kauh-disease": 0.90, "covid-call-centre": 0.92, "voiced-pathology": 0.75}
-aim |= {"from-call-centre": 0.70, "from-telegram": 0.70}
 shown = {}
-for task, ours in sorted(final, key=lambda key: list(aim).index(key[0])):
+for task, ours in sorted(final):
     scores = {part: result.auc for part, result in final[task, ours].items()}
     lesson.record(f"final/{task}/{ours}", scores, tolerance=0.04)
-    shown[task, ours] = [f"{aim[task]:.2f}", *map(str, scores.values())]
-pd.DataFrame(shown, index=["aim", "all subjects", "reserved third"]).T
+    shown[task, ours] = [*map(str, scores.values())]
+pd.DataFrame(shown, index=["all subjects", "reserved third"]).T
 
 # %% [markdown]
 # The reserved third agrees with the full figures, within its wide intervals. That is the main thing
 # it can tell us: the design work did not badly overfit.
 #
-# The table also lists the aims that were set before the work began. On lung sounds `auto` falls just
-# short, with {{final/kauh-disease/auto/all}} on all patients, though it has {{final/kauh-disease/auto/third}} on the
-# reserved third. **The other aims are missed.** The best call-centre score is
-# {{final/covid-call-centre/encoder/all}}, and the best on vowels {{final/voiced-pathology/auto/all}}.
+# On lung sounds `auto` has {{final/kauh-disease/auto/all}} on all patients and
+# {{final/kauh-disease/auto/third}} on the reserved third. **No score survives a change of channel.**
 # From the call centre to Telegram, `auto` falls to {{final/from-call-centre/auto/all}}.
 #
 # Do the paper systems cross between channels any better?
@@ -359,7 +349,7 @@ def edges(path):
 
 
 cut = {}
-for task in AIMS[:2]:
+for task in DESIGNED[:2]:
     rows = found["auto"][task].rows
     X = [edges(path) for path in rows.path]
     cut[task] = helpers.evaluate(LateFusion(), X, rows, folds=FOLDS, repeats=1).auc
@@ -476,21 +466,26 @@ groups.rename(columns={"value": "AUC"}).round(2)
 # lower for women than for men, but the intervals overlap widely. With so few people in a group, neither
 # a gap nor its absence can be shown.
 #
-# ### What does sound add to age and sex?
+# ### What does sound add to what the clinic knows?
 #
-# A clinic knows the patient's age for free. So give age and sex to the model as one more family, and
-# compare it with the no-audio baseline on the same folds.
+# A clinic knows the patient's age and sex for free. In `kauh` it also knows where on the chest the
+# stethoscope was held, and a doctor listens where the trouble is. So join `auto` with a model of
+# each, on the same folds, and compare the pair with that model alone.
 
 # %%
+known = {
+    ("kauh-disease", "age and sex"): ["age", "sex"],
+    ("kauh-disease", "place on the chest"): ["chest_place"],
+    ("kauh-disease", "all three"): ["age", "sex", "chest_place"],
+    ("voiced-pathology", "age and sex"): ["age", "sex"],
+}
 added = {}
-for task in [task for task in AIMS if task in results and "age" in tables[task]]:
-    X, rows = found["auto"][task].X, found["auto"][task].rows
-    person = {"age": rows.age, "age2": (rows.age - 50) ** 2, "male": rows.sex == "male"}
-    both = X.assign(**{f"person_{name}": column.astype(float) for name, column in person.items()})
-    together = helpers.evaluate(LateFusion(), both, rows, folds=FOLDS, repeats=1)
-    baseline = together.no_audio(["age", "sex"])
-    added[task] = {
-        "age and sex": baseline.auc,
+for (task, name), columns in known.items():
+    sound = helpers.run_system("auto", found["auto"][task], folds=FOLDS)
+    baseline = sound.no_audio(columns)
+    together = sound.plus(baseline)
+    added[task, name] = {
+        "alone": baseline.auc,
         "with sound": together.auc,
         "gain": together.minus(baseline),
     }
@@ -498,8 +493,9 @@ lesson.record("added", added, tolerance=0.04)
 pd.DataFrame(added).T.map(str)
 
 # %% [markdown]
-# For lung disease, sound adds {{added/kauh-disease/gain}} to what age and sex already say. For voice
-# pathology it adds {{added/voiced-pathology/gain}}, which may be nothing.
+# For lung disease, the place on the chest alone scores {{added/kauh-disease/place on the chest/alone}}.
+# Sound adds {{added/kauh-disease/all three/gain}} to all three columns. For voice pathology it adds
+# {{added/voiced-pathology/age and sex/gain}} to age and sex.
 #
 # ## Exercises
 
@@ -576,8 +572,8 @@ on_design(lungs.X.join(tilt), lungs.rows).minus(on_design(lungs.X, lungs.rows))
 #
 # <details><summary>Answer</summary>
 #
-# Not necessarily. The baseline knows only the confounds that someone wrote down. How a clip was cut is
-# in the sound and in no table. Test on recordings that were gathered in another way.
+# Not necessarily. That baseline knows only the confounds that someone wrote down. How a clip was cut
+# is in no table, so check the equipment baseline too, and test on recordings that were gathered in another way.
 #
 # </details>
 

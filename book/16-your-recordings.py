@@ -100,7 +100,8 @@ table.groupby("label").agg(subjects=("subject", "nunique"), recordings=("path", 
 # 2. It limits all the recordings to the bandwidth that they share.
 # 3. It tests a system on folds split by subject. The default is `auto`, from
 #    [chapter 15](15-beyond.ipynb).
-# 4. It tests a model that hears nothing, on the same folds.
+# 4. On the same folds, it tests a model of your columns and a model of the equipment, and asks what
+#    the sound adds to each.
 # 5. It fits the system once more on everyone, and stores it with a report.
 
 # %%
@@ -111,7 +112,9 @@ study
 metrics = study.metrics
 lesson.record("auc", Score(**metrics["scores"]["auc"]), tolerance=0.03)
 lesson.record("no_audio", Score(**metrics["no_audio"]["auc"]), tolerance=0.03)
-lesson.record("gain", Score(**metrics["no_audio"]["gain"]), tolerance=0.04)
+lesson.record("gain", Score(**metrics["no_audio"]["added"]), tolerance=0.04)
+lesson.record("equipment", Score(**metrics["equipment"]["auc"]), tolerance=0.03)
+lesson.record("beyond", Score(**metrics["equipment"]["added"]), tolerance=0.04)
 lesson.record("skipped", len(metrics["skipped"]))
 lesson.record("verdict", metrics["verdict"]["kind"])
 
@@ -119,11 +122,13 @@ lesson.record("verdict", metrics["verdict"]["kind"])
 # Read the verdict as three questions, in order.
 #
 # 1. **Is it better than chance?** The AUC is {{auc}}, and the interval is well above 0.5.
-# 2. **Is it better than not listening?** Age and sex alone give {{no_audio}}. The paired
-#    difference is {{gain}}, and that interval leaves out zero.
-# 3. **Could something else explain it?** Age predicts the label here, and age changes the sound of
-#    a chest. So the study also compares patients only with others in their own age group. The score
-#    survives.
+# 2. **Does it add to what we knew?** Age and sex alone give {{no_audio}}. The sound adds {{gain}},
+#    and that interval leaves out zero.
+# 3. **Could the equipment explain it?** A model of how the recordings were made, and of their
+#    pauses, gives {{equipment}}. The sound adds {{beyond}} to that too.
+#
+# Both baselines are above chance, so the verdict is “{{verdict}}”: there is a signal, but not all of
+# the score need come from the disease.
 #
 # One caution is ours to add. `auto` was designed partly on this corpus, so its score here is a
 # little optimistic. On your own recordings it has no such head start.
@@ -147,7 +152,8 @@ HTML(f'<div><iframe title="The study report" style="{look}" srcdoc="{page}"></if
 # ## Check it yourself
 #
 # Do not take a number on trust. `predictions.csv` holds each recording's probabilities, from the
-# fold in which its subject was held out.
+# fold in which its subject was held out. `auto` deals the folds five times, and the file holds the
+# first deal.
 
 # %%
 held_out = pd.read_csv(study.folder / "predictions.csv")
@@ -155,13 +161,18 @@ held_out[["subject", "label", "predicted", "p_ill", "fold"]].head(3).round(2)
 
 # %% [markdown]
 # The AUC is the share of (ill, normal) pairs in which the ill recording has the higher score. Each
-# fold has a model of its own, so we pair recordings only within a fold. A tie counts half.
+# fold has a model of its own, so we pair recordings only within a fold. A tie counts half. The
+# recordings of one person share a weight of 1, so that each person counts once.
 
 # %%
 ill, normal = (held_out[held_out.label == name] for name in ("ill", "normal"))
 pairs = ill.merge(normal, on="fold", suffixes=("_a", "_b"))
 in_order = (np.sign(pairs.p_ill_a - pairs.p_ill_b) + 1) / 2
-assert np.isclose(in_order.mean(), study.metrics["auc"])
+first_deal = np.average(in_order, weights=pairs.person_weight_a * pairs.person_weight_b)
+
+by_deal = study.metrics["auc_by_repeat"]
+assert np.isclose(first_deal, by_deal[0])
+assert np.isclose(np.mean(by_deal), study.metrics["auc"], atol=0.001)
 
 # %% [markdown]
 # ## New recordings
@@ -209,10 +220,9 @@ lesson.record("there", there, tolerance=1e-6, fmt=".0%")
 # %% [markdown]
 # Where one person in fifty is ill, a confident 0.9 means a {{there}} chance of illness.
 #
-# ## What a study cannot see
+# ## What a study can and cannot see
 #
-# The audit tests the columns that you give it, and the rate, codec and length of each file. It
-# cannot test what nobody wrote down.
+# A study tests every column that you give it, and measures how each recording was made.
 #
 # To see the danger we need a known truth, so we use **simulated** coughs. With `effect=0`, the
 # illness does nothing to the cough. But most of the ill people were recorded by phone, and most of
@@ -234,12 +244,13 @@ shown = {
     "Sound": told.metrics["scores"]["auc"],
     "No audio, without channel": untold.metrics["no_audio"]["auc"],
     "No audio, with channel": told.metrics["no_audio"]["auc"],
+    "Equipment": untold.metrics["equipment"]["auc"],
     "Sound, within one channel": told.metrics["auc_within"]["channel"],
 }
 shown = {name: Score(**entry) for name, entry in shown.items()}
 lesson.record(
     "hidden",
-    dict(zip(["sound", "untold", "told", "within"], shown.values(), strict=True)),
+    dict(zip(["sound", "untold", "told", "equipment", "within"], shown.values(), strict=True)),
     tolerance=0.06,
 )
 lesson.record("told_verdict", told.metrics["verdict"]["kind"])
@@ -247,20 +258,24 @@ lesson.record("untold_verdict", untold.metrics["verdict"]["kind"])
 ax = plots.scores(shown, baselines={"Chance": 0.5}, label="AUC on simulated coughs (95% interval)")
 lesson.show(
     ax.figure,
-    caption="Simulated coughs that carry no sign of illness. The score looks real until the channel "
-    "is written down.",
-    alt="Four scores with intervals. Sound and the baseline that knows the channel are both well "
+    caption="Simulated coughs that carry no sign of illness. The channel explains the score, "
+    "whether it is written down or measured.",
+    alt="Five scores with intervals. Sound, the baseline that knows the channel, and equipment are well "
     "above chance. The baseline without the channel, and sound within one channel, are near chance.",
 )
 
 # %% [markdown]
-# The score from sound is the same both times: {{hidden/sound}}. Without the column it beats its
-# baseline of {{hidden/untold}}, and the verdict reports a signal. With the column, a model that
+# The score from sound is the same both times: {{hidden/sound}}. With the column, a model that
 # hears nothing scores {{hidden/told}}, and within one channel the sound scores {{hidden/within}}.
-# The model had learnt the phone line.
+# The model had learnt the phone line. Without the column, the no-audio baseline is at chance, but
+# the hiss in the pauses gives the line away: the equipment baseline scores {{hidden/equipment}}.
+# Neither study claims a signal.
 #
-# So write down the device, the room, the date and who made each recording, and give each a column.
-# Better still, record every class in the same way.
+# That safety net has holes. A held vowel has no pauses to measure. And no measure of equipment can
+# see that the patients were older, or smoked, or were asked to cough harder. So write down the
+# device, the room, the date, the symptoms and who made each recording, and give each a column.
+# Better still, record every class in the same way. If a column only restates the label, as a
+# diagnosis does, say so with `ignore=["diagnosis"]`.
 #
 # ## How many people?
 #
@@ -318,7 +333,8 @@ lesson.show(
 # %% [markdown] tags=["exercise"]
 # ### Exercise 1: Recall from the predictions
 #
-# From `held_out`, set `recall` to the share of ill recordings that the model called ill.
+# From `held_out`, set `recall` to the share of ill recordings that the model called ill. The
+# report's recall is a little different: can you give two reasons?
 
 # %% tags=["blank"]
 recall = ...
@@ -326,9 +342,12 @@ recall = ...
 # %% tags=["solution"]
 recall = (held_out.predicted[held_out.label == "ill"] == "ill").mean()
 
+# %% [markdown] tags=["solution"]
+# The report averages over all five deals of the folds, and counts each person once.
+
 # %% tags=["check"]
 with lesson.check(hint="Keep the rows whose label is 'ill', then look at their predicted column."):
-    assert np.isclose(recall, study.metrics["scores"]["recall"]["value"])
+    assert np.isclose(recall, ((held_out.p_ill > 0.5) & (held_out.label == "ill")).sum() / len(ill))
 
 # %% [markdown] tags=["exercise"]
 # ### Exercise 2: Another question
@@ -420,7 +439,7 @@ with lesson.check(hint="Set the formula for the probability at a prevalence to 1
 #
 # - A study needs a file, a subject and a label for each recording. Every further column makes the
 #   test harder and the result stronger.
-# - Read a score against chance, against the no-audio baseline, and within each confound.
+# - Read a score against chance, against the no-audio baseline, and against the equipment.
 # - The probabilities are for equally common classes. Convert them before you act on one.
-# - A confound that nobody wrote down looks exactly like a discovery.
+# - A confound that is in no column and leaves no mark on the equipment looks exactly like a discovery.
 # - The number of people sets the width of the interval.

@@ -13,12 +13,11 @@
 # ## Findings at a glance
 
 # %% tags=["parameters", "hide-input"]
-data = "real"  # this page only draws the results that chapters 13 and 15 recorded
+data = "real"  # this page only draws the results that chapters 12, 13 and 15 recorded
 effort = "book"
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
-import pandas as pd
 from IPython.display import HTML
 
 import helpers
@@ -58,8 +57,8 @@ fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=4)
 lesson.show(
     fig,
     caption="Eight systems on six tasks, with 95% intervals. The AUC is the chance that an ill person's "
-    "recording outscores a healthy one's. *No audio* is a model that is told only age, sex and how the "
-    "sound was recorded.",
+    "recording outscores a healthy one's. *No audio* is a model that is told only the table's columns, "
+    "such as age, sex and channel.",
     alt="Six panels of AUC. Scores are highest for lung disease and call-centre coughs, and around chance "
     "for infant cries and web coughs. The book's two systems lead wherever there is a signal.",
 )
@@ -69,9 +68,10 @@ quoted = {
     "honest": ("13", "segments/accuracy/grouped-svm/subject", ".0%"),
     "mistakes": ("13", "mistake/all-six", ".2f"),
     "lungs": ("15", "auc/kauh-disease/auto", ".2f"),
-    "lungs-paper": ("15", "auc/kauh-disease/grouped-svm", ".2f"),
+    "commonest": ("13", "segments/majority", ".0%"),
     "lungs-blind": ("15", "auc/kauh-disease/no audio", ".2f"),
     "calls": ("15", "auc/covid-call-centre/encoder", ".2f"),
+    "pauses": ("12", "heard/pauses", ".2f"),
     "across": ("15", "final/from-call-centre/encoder/all", ".2f"),
 }
 for name, (chapter, key, fmt) in quoted.items():
@@ -80,15 +80,18 @@ for name, (chapter, key, fmt) in quoted.items():
     )
 
 # %% [markdown]
-# - **How you split the data can matter more than the method.** One paper's system is {{leaky}} accurate
-#   on segments of vowels when they are split at random, and {{honest}} when each person stays on one
-#   side. Six common mistakes together give an AUC of {{mistakes}} on simulated cries that hold no signal
-#   at all.
-# - **No system here can tell why an infant is crying**, or reliably find COVID-19 in coughs sent over the web.
-# - **A good score may not travel.** The best on call-centre coughs is {{calls}}. On coughs that came by
-#   another channel, that model scores {{across}}.
-# - **Some signals hold up, and simple models find them.** For lung disease, this book's `auto` reaches
-#   {{lungs}}, against {{lungs-paper}} for the best paper system and {{lungs-blind}} for age and sex alone.
+# - **How you split the data can matter more than the method.** In the largest of six such gaps, one
+#   paper's system is {{leaky}} accurate on segments of vowels split at random, and {{honest}} when each
+#   person stays on one side. Always answering "pathological" scores {{commonest}}. Six common mistakes
+#   together give an AUC of {{mistakes}} on simulated cries that hold no signal at all.
+# - **No system here can tell why an infant is crying**, though the reasons are only parents' guesses.
+#   Nor can any find COVID-19 in coughs sent over the web.
+# - **A good score may not be about illness.** The best on call-centre coughs is {{calls}}, but the
+#   pauses between the coughs alone give {{pauses}}. On coughs that came by another channel, that model
+#   scores {{across}}.
+# - **Lung disease can be heard.** This book's `auto` reaches {{lungs}}, against {{lungs-blind}} for age,
+#   sex and the place on the chest. It was designed on two thirds of those patients, and is not shown
+#   to beat the best paper system there.
 #
 # The papers' cry recordings are not open, so this is not a replication: we run their methods on other
 # data. The cough corpora have no subject ids, so there each recording counts as a person.
@@ -96,13 +99,10 @@ for name, (chapter, key, fmt) in quoted.items():
 # designed on two thirds of these subjects, so their scores are a little optimistic;
 # [chapter 15](15-beyond.ipynb) tests them on the rest.
 #
-# Here are the figure's AUCs. The last two rows are paired differences from the best paper system on
-# each task.
+# Here are the figure's AUCs, with their 95% confidence intervals.
 
 # %% tags=["hide-input"]
-gains = lesson.recorded("15", "gain").text.xs("paper", level=2).unstack(0)
-table = auc.text.unstack(0).loc[[*systems, "no audio"]]
-table = pd.concat([table, gains.rename("{}<br>− best paper".format)])[list(tasks)]
+table = auc.text.unstack(0).loc[[*systems, "no audio"], list(tasks)]
 table.columns = [task.replace("-", "<br>", 1) for task in tasks]
 HTML(table.map(lambda cell: cell.replace(" (", "<br><small>(") + "</small>").to_html(escape=False))
 
