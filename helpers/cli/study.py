@@ -114,7 +114,7 @@ def study(
 ) -> None:
     """Test for a signal in your recordings; write a report and a model."""
     from helpers.corpora.sources import read_source
-    from helpers.study.storage import check_folder
+    from helpers.storage.folder import check_folder
 
     check_folder(output.expanduser().resolve(), overwrite=overwrite)
     table = read_source(
@@ -142,8 +142,8 @@ def predict(
     audio: Annotated[list[Path], Argument(metavar="AUDIO...", help="Files or folders.")],
 ) -> None:
     """Classify new recordings with a study's model; print CSV."""
+    from helpers.storage.tables import csv_text
     from helpers.study.prediction import load_study
-    from helpers.study.tables import csv_text
 
     stored = load_study(folder)
     table = stored.predict(audio)
@@ -181,8 +181,8 @@ def features(
     """Write one row of features per recording."""
     from helpers.corpora.sources import read_source
     from helpers.parallel import cluster
+    from helpers.storage.tables import check_table_file, write_table
     from helpers.study.exporting import feature_rows
-    from helpers.study.tables import check_table_file, write_table
 
     check_table_file(output, overwrite=overwrite)
     if encoder and name != "encoder":

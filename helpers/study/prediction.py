@@ -20,7 +20,8 @@ from helpers.features.spectrum import Framing, frame_blocks
 from helpers.features.table import extract_table
 from helpers.parallel import parallel_map
 from helpers.recordings.inspection import inspect
-from helpers.study.storage import read_model, read_settings
+from helpers.storage.folder import read_settings
+from helpers.storage.models import read_model
 
 PathName = str | PathLike[str]
 
@@ -87,7 +88,7 @@ class Study:
         """
         settings, classes = self.settings, self.settings["classes"]
         table = _files([audio] if isinstance(audio, str | PathLike) else audio)
-        model = read_model(self.folder)
+        model = read_model(self.folder, settings)
         self._check_features()
         table = inspect(table)
         reasons = table["fault"].set_axis(table["path"])

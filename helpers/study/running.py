@@ -23,11 +23,12 @@ from helpers.features.sets import top_rate
 from helpers.features.table import FeatureTable, shared_rate
 from helpers.folds import codes, fit_by_subject, subject_folds
 from helpers.parallel import cluster, parallel_map
+from helpers.storage.folder import FORMAT, check_folder, new_folder, write_json
+from helpers.storage.models import write_model
+from helpers.storage.tables import write_table
 from helpers.study.measures import measure
 from helpers.study.prediction import PathName, Study, bandwidth, fingerprint, load_study
 from helpers.study.report import render
-from helpers.study.storage import FORMAT, check_folder, new_folder, write_json, write_model
-from helpers.study.tables import write_table
 from helpers.study.verdict import judge
 from helpers.systems.base import Effort, System
 from helpers.systems.registry import get_system, run_system
@@ -175,7 +176,7 @@ def run_study(
     }
     metrics["verdict"] = judge(metrics)
     with new_folder(folder, overwrite=overwrite) as draft:
-        write_model(draft, model)
+        settings["model"] = write_model(draft, model, as_arrays=True)
         write_json(draft / "study.json", settings | {"verdict": metrics["verdict"]["headline"]})
         write_json(draft / "metrics.json", metrics)
         write_table(_predictions(results, stretches="start" in table), draft / "predictions.csv")

@@ -1,58 +1,38 @@
-"""The folder of a study: written whole or not at all, and opened without running its contents."""
+"""The folder of a study: written whole or not at all,."""
 
 import json
 import os
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from helpers.errors import InputError
-from helpers.models.linear import Linear
 
 #: The version of the stored form. Raise it when an earlier release would misread a new study.
-FORMAT = 1
+FORMAT = 2
 
 FILES = {
-    "study.json",
-    "model.npz",
-    "model.skops",
-    "metrics.json",
-    "predictions.csv",
-    "report.html",
+    *("study.json", "model.json", "model.npz", "model.skops", "training.npz"),
+    *("report.html", "metrics.json", "predictions.csv", "mistakes.csv", "skipped.csv"),
 }
 _SETTINGS = (
     *("crybook", "classes", "verdict", "features", "sr", "options", "segment", "units"),
     *("shortest", "bandwidth", "fingerprint"),
 )
-_DAMAGE = (
-    *(OSError, EOFError, zipfile.BadZipFile, zlib.error),
-    *(ValueError, LookupError, TypeError, AttributeError),
-)
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
-#: All that a stored model may hold, beyond the arrays and scikit-learn types that skops trusts.
-TRUSTED = (
-    "helpers.models.boosting.BoostedTrees",
-    "helpers.models.boosting.WideRobustScaler",
-    "helpers.models.grouped_svm.GroupedSVM",
-    "helpers.models.lstm.LSTMClassifier",
-    "helpers.models.svm.SVM",
-    "helpers.searches.Range",
-    "helpers.selection.cca.CCAFusion",
-    "helpers.selection.ols.OLSSelector",
-    "helpers.selection.pca.PCASelector",
-    "helpers.selection.vsurf.VSURF",
-    "helpers.systems.sahak.FixedVariance",
-    "helpers.tuning.Tuned",
-    "numpy.dtype",
-)
+
+def _is_study(folder: Path) -> bool:
+    """Whether a study or a validation wrote this folder, and not merely files of the same names."""
+    for name, keys in [("study.json", _SETTINGS), ("metrics.json", ("verdict", "validated"))]:
+        try:
+            if all(key in json.loads((folder / name).read_bytes()) for key in keys):
+                return True
+        except (OSError, ValueError, TypeError):
+            continue
+    return False
 
 
 def check_folder(folder: Path, *, overwrite: bool) -> None:
@@ -63,11 +43,11 @@ def check_folder(folder: Path, *, overwrite: bool) -> None:
     if not (parent.is_dir() and os.access(parent, os.W_OK)) or folder.is_file():
         raise InputError(f"Cannot make the folder {folder}. Name another.")
     names = {path.name for path in folder.iterdir()} - _LITTER if folder.exists() else set()
-    if names and "study.json" not in names:
+    if names and not _is_study(folder):
         raise InputError(f"{folder} is not empty and is not a study. Name a new folder.")
     if names and not overwrite:
         raise InputError(
-            f"{folder} holds a finished study. Name a new folder, or give --overwrite."
+            f"{folder} holds a finished study. Name a new folder, or give `overwrite=True`."
         )
     if others := sorted(names - FILES):
         raise InputError(
@@ -118,26 +98,3 @@ def read_settings(folder: Path) -> dict[str, Any]:
     if missing := [key for key in _SETTINGS if key not in settings]:
         raise InputError(f"{folder / 'study.json'} is damaged: it lacks {missing}.")
     return settings
-
-
-def write_model(folder: Path, model: Any) -> None:
-    """Store a linear model as its arrays, which load at once, and any other with skops."""
-    if hasattr(model, "linear_"):
-        np.savez_compressed(folder / "model.npz", **asdict(model.linear_))
-    else:
-        import skops.io
-
-        skops.io.dump(model, folder / "model.skops", compression=zipfile.ZIP_DEFLATED)
-
-
-def read_model(folder: Path) -> Any:
-    """The stored model. A type outside `TRUSTED` is refused before anything is built."""
-    try:
-        if (folder / "model.npz").is_file():
-            with open(folder / "model.npz", "rb") as file:
-                return Linear(**np.load(file, allow_pickle=False))
-        import skops.io
-
-        return skops.io.load(folder / "model.skops", trusted=list(TRUSTED))
-    except _DAMAGE as error:
-        raise InputError(f"The model in {folder} is damaged or not trusted: {error}") from error

@@ -39,7 +39,7 @@ def check_table_file(path: str | PathLike[str], *, overwrite: bool) -> None:
     if path.suffix.lower() not in (".csv", ".parquet") or path.is_dir():
         raise InputError(f"{path}: name a file that ends in .csv or .parquet.")
     if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. Name another file, or give --overwrite.")
+        raise InputError(f"{path} exists. Name another file, or give `overwrite=True`.")
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
