@@ -25,6 +25,7 @@ dependencies:
   - optuna>=4,<5
   - skops
   - joblib
+  - cloudpickle
   - threadpoolctl
   # The book and the command line
   - jupyterlab

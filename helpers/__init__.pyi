@@ -2,6 +2,7 @@ from .audio import load_audio as load_audio
 from .corpora.auditing import audit as audit
 from .corpora.loading import load_corpus as load_corpus
 from .corpora.simulated import simulate as simulate
+from .corpora.sources import open_source as open_source
 from .corpora.sources import read_source as read_source
 from .corpora.tasks import load_task as load_task
 from .errors import AudioError as AudioError
@@ -11,10 +12,10 @@ from .evaluation.protocols import permutation_test as permutation_test
 from .evaluation.protocols import transfer as transfer
 from .features.sets import extract as extract
 from .features.table import extract_table as extract_table
+from .lesson.lesson import Lesson as Lesson
 from .models.grouped_svm import GroupedSVM as GroupedSVM
 from .models.lstm import LSTMClassifier as LSTMClassifier
-from .notebooks.copies import init_book as init_book
-from .notebooks.lesson import Lesson as Lesson
+from .parallel import progress as progress
 from .preprocessing.units import find_units as find_units
 from .selection.cca import CCAFusion as CCAFusion
 from .selection.ols import OLSSelector as OLSSelector
@@ -22,6 +23,8 @@ from .selection.pca import PCASelector as PCASelector
 from .selection.vsurf import VSURF as VSURF
 from .study.prediction import load_study as load_study
 from .study.running import run_study as run_study
+from .study.validation import validate as validate
+from .systems.base import System as System
 from .systems.registry import get_system as get_system
-from .systems.registry import run_system as run_system
-from .tuning import tune as tune
+from .systems.scoring import run_system as run_system
+from .tuning.tuned import tune as tune

@@ -2,7 +2,6 @@
 
 import hashlib
 import itertools
-import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -13,8 +12,10 @@ import numpy as np
 import soxr
 from numpy.typing import NDArray
 
-from helpers.cache import atomic, cache_dir, code_digest, file_digest
+from helpers.cache import code_digest, file_digest, remember
 from helpers.errors import AudioError, InputError
+
+__all__ = ["load_audio", "probe", "resample"]
 
 Signal = NDArray[np.float32]
 PathLike = str | os.PathLike[str]
@@ -100,19 +101,17 @@ def probe(path: PathLike) -> AudioInfo:
         large = Path(path).stat().st_size > 50_000_000
         with _open(path) if large else nullcontext():  # refuse a huge file before hashing it
             key = file_digest(path)
-    entry = cache_dir() / "probes" / code_digest(__name__)[:16] / f"{key}.json"
-    if entry.exists():
-        return AudioInfo(*json.loads(entry.read_bytes()))
+    return remember("probes", (key, code_digest(__name__)), lambda: _describe(path), wait=False)
+
+
+def _describe(path: PathLike) -> AudioInfo:
     digest, count = hashlib.sha256(), 0
     for block, rate, codec in _decode(path, None):
         digest.update(block.data)
         count += len(block)
         info = AudioInfo(rate, count / rate, codec, digest="")
     digest.update(str(info.sample_rate).encode())
-    info = info._replace(digest=digest.hexdigest())
-    with atomic(entry) as draft:
-        draft.write_text(json.dumps(info))
-    return info
+    return info._replace(digest=digest.hexdigest())
 
 
 def resample(y: NDArray[np.floating], *, sr: int, to: int) -> Signal:

@@ -1,27 +1,7 @@
 """Bootstrap samples of subjects, for the forests of chapter 9 and the ensembles of chapter 12."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_consistent_length
-from sklearn.utils.multiclass import check_classification_targets
-
-from helpers.errors import InputError
-from helpers.folds import subject_codes
-
-
-def labels_and_subjects(
-    y: ArrayLike, groups: ArrayLike | None
-) -> tuple[NDArray, NDArray[np.intp], NDArray[np.intp]]:
-    """The sorted classes, and each row's class and subject numbered from 0."""
-    check_classification_targets(y)
-    check_consistent_length(y, groups)
-    classes, label = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise InputError(f"Two or more classes are needed; found one class: {classes.tolist()}.")
-    subject = subject_codes(groups, len(label))
-    if subject.min() < 0:
-        raise InputError("A row has no subject. Give every row one in groups.")
-    return classes, label, subject
+from numpy.typing import NDArray
 
 
 def draw_subjects(

@@ -3,10 +3,12 @@
 import ast
 import hashlib
 import os
+import pickle
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +23,11 @@ def cache_dir() -> Path:
     """The cache folder: ``CRYBOOK_CACHE``, or the user's usual one."""
     folder = os.environ.get("CRYBOOK_CACHE") or platformdirs.user_cache_dir("crybook")
     return Path(folder).expanduser().absolute()
+
+
+def offline() -> bool:
+    """Whether ``CRYBOOK_OFFLINE`` forbids downloads, so that only the cache may be used."""
+    return os.environ.get("CRYBOOK_OFFLINE", "0") not in ("", "0")
 
 
 @contextmanager
@@ -44,6 +51,16 @@ def file_digest(path: str | os.PathLike[str]) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+@cache
+def versions(*libraries: str) -> dict[str, str]:
+    """The version of each of these libraries that is installed."""
+    found = {}
+    for library in libraries:
+        with suppress(PackageNotFoundError):
+            found[library] = version(library)
+    return found
+
+
 def _source(module: str) -> Path:
     return PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
 
@@ -60,30 +77,58 @@ def _imports(module: str) -> frozenset[str]:
 
 @cache
 def code_digest(*modules: str) -> str:
-    """A hash of these modules of ``helpers`` and of all that they import from it, at any depth."""
+    """A hash of these modules, all that they import from ``helpers``, and the base libraries."""
     found, new = set(), set(modules)
     while new:
         found |= new
         new = {name for module in new for name in _imports(module)} - found
-    digests = "".join(file_digest(_source(module)) for module in sorted(found))
-    return hashlib.sha256(digests.encode()).hexdigest()
+    digests = [file_digest(_source(module)) for module in sorted(found)]
+    libraries = versions("numpy", "scipy", "av", "soxr")
+    return hashlib.sha256(repr((digests, libraries)).encode()).hexdigest()
 
 
-def remember(shelf: str, key: Any, compute: Callable[[], T]) -> T:
-    """Return the result stored under ``key``, or compute and store it.
-
-    For long jobs: a second process that wants the same key waits and reuses the result. ``key``
-    must hold everything that the result depends on, ``code_digest`` included.
-    """
+def entry(shelf: str, key: Any) -> Path:
+    """Where the result for ``key`` belongs. The key must hold all that the result depends on."""
     import joblib
+
+    return cache_dir() / shelf / str(joblib.hash(key, hash_name="sha1"))
+
+
+def lock(place: Path) -> Any:
+    """A lock between processes on one entry of the cache."""
     from filelock import FileLock
 
-    entry = cache_dir() / shelf / f"{joblib.hash(key, hash_name='sha1')}.joblib"
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(entry.with_suffix(".lock")):
-        if entry.exists():
-            return joblib.load(entry)
+    place.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(place.with_name(f"{place.name}.lock"))
+
+
+def remember(shelf: str, key: Any, compute: Callable[[], T], *, wait: bool = True) -> T:
+    """Return the result stored under ``key``, or compute and store it.
+
+    With ``wait``, a second process that wants the same key waits and reuses the result. A damaged
+    entry is computed again, and a cache that cannot be written is done without.
+    """
+    place = entry(shelf, key)
+    with ExitStack() as held:
+        if wait and not place.exists():
+            with suppress(OSError):
+                held.enter_context(lock(place))
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            return pickle.loads(place.read_bytes())
         result = compute()
-        with atomic(entry) as draft:
-            joblib.dump(result, draft)
+        with suppress(OSError), atomic(place) as draft:
+            draft.write_bytes(pickle.dumps(result))
         return result
+
+
+def remember_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
+    """`remember` for files: ``folder``, which ``fill`` writes unless any process already has."""
+    if not folder.is_dir():
+        with lock(folder):
+            if not folder.is_dir():
+                for abandoned in folder.parent.glob(f".partial-*-{folder.name}"):
+                    shutil.rmtree(abandoned, ignore_errors=True)
+                with atomic(folder) as draft:
+                    draft.mkdir()
+                    fill(draft)
+    return folder

@@ -2,6 +2,8 @@
 
 from os import PathLike
 
+__all__ = ["AudioError", "DataUnavailable", "InputError"]
+
 
 class InputError(ValueError):
     """The input or a setting is wrong; the message says what to change."""

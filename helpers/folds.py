@@ -7,7 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.preprocessing import TargetEncoder
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, has_fit_parameter
 
 from helpers.errors import InputError
 
@@ -22,6 +24,21 @@ def codes(values: ArrayLike) -> NDArray[np.intp]:
 def subject_codes(groups: ArrayLike | None, n_rows: int) -> NDArray[np.intp]:
     """Number the subjects from 0. Without ``groups``, each row is a subject of its own."""
     return np.arange(n_rows) if groups is None else codes(groups)
+
+
+def labels_and_subjects(
+    y: ArrayLike, groups: ArrayLike | None
+) -> tuple[NDArray, NDArray[np.intp], NDArray[np.intp]]:
+    """The sorted classes, and each row's class and subject numbered from 0."""
+    check_classification_targets(y)
+    check_consistent_length(y, groups)
+    classes, label = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"Two or more classes are needed; found one class: {classes.tolist()}.")
+    subject = subject_codes(groups, len(label))
+    if subject.min() < 0:
+        raise InputError("A row has no subject. Give every row one in groups.")
+    return classes, label, subject
 
 
 def subject_folds(
@@ -89,21 +106,53 @@ def take(X: Any, index: ArrayLike) -> Any:
     return X.iloc[index] if hasattr(X, "iloc") else X[index]
 
 
-def _group_arguments(model: Any) -> list[str]:
-    if isinstance(model, Pipeline):
-        steps = [(name, step) for name, step in model.steps if hasattr(step, "fit")]
-        return [f"{name}__{key}" for name, step in steps for key in _group_arguments(step)]
-    return ["groups"] if has_fit_parameter(model, "groups") else []
+def _parts(model: Any, prefix: str = "") -> list[tuple[str, Any]]:
+    """The estimators that see all of ``model``'s rows, each with its parameters' prefix."""
+    if not isinstance(model, Pipeline):
+        return [(prefix, model)] * hasattr(model, "fit")
+    return [part for name, step in model.steps for part in _parts(step, f"{prefix}{name}__")]
+
+
+def _by_subject(cv: Any, X: Any, y: ArrayLike, groups: ArrayLike) -> Any:
+    """What a scikit-learn ``cv`` setting asks for, as splits that keep each subject on one side."""
+    if hasattr(cv, "split"):
+        if cv.get_metadata_routing().consumes("split", ["groups"]):
+            return list(cv.split(X, y, groups))
+        cv = getattr(cv, "n_splits", 5)
+    if cv is not None and not isinstance(cv, int):
+        return cv  # the user's own list of splits
+    if not (folds := inner_folds(codes(y), codes(groups), cv or 5, seed=0)):
+        raise InputError("A search inside a fold needs two subjects or more of each class there.")
+    return folds
 
 
 def fit_by_subject(model: Any, X: Any, y: ArrayLike, groups: ArrayLike | None) -> Any:
-    """Fit ``model``, passing ``groups`` to it or to each of its steps that takes them."""
-    return model.fit(X, y, **dict.fromkeys(_group_arguments(model), groups))
+    """Fit ``model``, telling it, or each step of a pipeline, whose rows are whose.
+
+    A ``fit`` that takes ``groups`` is given them. An estimator with folds of its own, such as
+    ``GridSearchCV``, has them dealt by subject.
+    """
+    parts = _parts(model)
+    with_folds = [
+        (part, part.cv)
+        for _, part in parts
+        if groups is not None and hasattr(part, "cv") and not isinstance(part, TargetEncoder)
+    ]
+    named = [f"{prefix}groups" for prefix, part in parts if has_fit_parameter(part, "groups")]
+    try:
+        for part, cv in with_folds:
+            part.cv = _by_subject(cv, X, y, subject_codes(groups, len(X)))
+        return model.fit(X, y, **dict.fromkeys(named, groups))
+    finally:
+        for part, cv in with_folds:
+            part.cv = cv
 
 
 def class_scores(model: Any, X: Any) -> NDArray[np.float64]:
     """One column per class, each row adding up to 1: probabilities, or else softened margins."""
     if hasattr(model, "predict_proba"):
         return np.asarray(model.predict_proba(X), float)
+    if not hasattr(model, "decision_function"):
+        return (np.asarray(model.predict(X))[:, None] == model.classes_).astype(float)
     margin = np.asarray(model.decision_function(X), float)
     return softmax(np.c_[-margin, margin] / 2 if margin.ndim == 1 else margin, axis=1)

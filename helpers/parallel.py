@@ -1,24 +1,30 @@
-"""Spread a list of jobs over the cores or a Dask cluster, with a progress bar."""
+"""What joblib lacks: a progress bar, and knowing when workers are worth their start."""
 
+import gc
 import os
+import pickle
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 from helpers.errors import InputError
 
+__all__ = ["progress"]
+
 T = TypeVar("T")
 R = TypeVar("R")
 
-#: Starting worker processes takes about this many seconds; shorter work stays in this process.
-WORKER_START = 4.0
+#: Work goes to the workers once this many seconds of it are left: to new ones, and to running ones.
+WORTH_STARTING, WORTH_SENDING = 8.0, 0.4
+#: A study starts its workers at once if it has this many bytes of sound.
+WORTH_READING = 15e6
 
-#: A cluster gets the work in at most this many tasks, so that scheduling costs little.
-CLUSTER_TASKS = 256
-
+_starting, _running = threading.Event(), threading.Event()
 _client: ContextVar[Any] = ContextVar("dask client", default=None)
 
 
@@ -38,6 +44,88 @@ def parallel_map(job: Callable[[T], R], items: Sequence[T], *, label: str | None
     """
     results = _results if _client.get() is None else _cluster_results
     return list(progress(results(job, items), label, total=len(items)))
+
+
+def _results(job: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    import joblib
+
+    done, start, cores = 0, time.perf_counter(), joblib.cpu_count()
+    while done < len(items):
+        yield job(items[done])
+        done, spent = done + 1, time.perf_counter() - start
+        enough = WORTH_SENDING if _running.is_set() else WORTH_STARTING
+        left = len(items) - done
+        if min(cores, left) > 1 and spent > enough / 16 and spent / done * left > enough:
+            if _can_send(job):
+                break
+            cores = 1
+    if done < len(items):  # inside a worker, joblib would use threads; one job to a core is enough
+        nested = joblib.parallel.get_active_backend()[0].nesting_level
+        workers = joblib.Parallel(n_jobs=1 if nested else -1, return_as="generator")
+        yield from workers(joblib.delayed(job)(item) for item in items[done:])
+
+
+def _can_send(job: Callable[..., Any]) -> bool:
+    """Whether a worker can be given ``job``. A user's function may hold a lock or a C object."""
+    import cloudpickle
+
+    try:
+        return bool(cloudpickle.dumps(job))
+    except (TypeError, ValueError, pickle.PicklingError):
+        return False
+
+
+def _cluster_results(job: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """Each task carries its own input, so Dask can run it again if its worker dies."""
+    size = len(items) // 256 + 1  # few tasks, so that scheduling costs little
+    batches = (partial(_batch, job, items[i : i + size]) for i in range(0, len(items), size))
+    for future in [_client.get().submit(batch, pure=False) for batch in batches]:
+        yield from future.result()
+
+
+def _batch(job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    import joblib
+
+    with joblib.parallel_config("sequential", nesting_level=1):  # a worker starts no workers
+        return [job(item) for item in items]
+
+
+@contextmanager
+def workers_for(files: Sequence[str], *, scheduler: str | None = None) -> Iterator[None]:
+    """Get workers ready for the many short jobs of a study, if its files will repay them.
+
+    They start in the background, while this process goes on. With a ``scheduler``, see `cluster`.
+    """
+    import joblib
+    from threadpoolctl import threadpool_limits
+
+    small = sum(os.path.getsize(file) for file in files if os.path.isfile(file)) < WORTH_READING
+    if scheduler or small or joblib.cpu_count() == 1 or _starting.is_set():
+        with cluster(scheduler, files=[*files[:1], *files[-1:]]):
+            yield
+        return
+
+    def start() -> None:
+        joblib.Parallel(n_jobs=-1)([joblib.delayed(_load)()] * joblib.cpu_count())
+        _running.set()
+
+    _starting.set()
+    (starter := threading.Thread(target=start)).start()
+    try:
+        with threadpool_limits(1, user_api="blas"):  # its idle threads would slow the workers
+            yield
+    finally:
+        starter.join()
+        _starting.clear()
+        _running.clear()
+
+
+def _load() -> None:
+    gc.disable()  # loading makes no garbage, and looking for it is slow
+    for library in ("pandas", "av", "sklearn.linear_model"):
+        import_module(library)
+    gc.freeze()
+    gc.enable()
 
 
 @contextmanager
@@ -68,32 +156,3 @@ def cluster(address: str | None, *, files: Sequence[str] = ()) -> Iterator[None]
             yield
         finally:
             _client.reset(token)
-
-
-def _results(job: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    import joblib
-
-    cores = 1 if joblib.parallel.get_active_backend()[0].nesting_level else joblib.cpu_count()
-    start = time.perf_counter()
-    for done, item in enumerate(items, start=1):
-        yield job(item)
-        spent, left = time.perf_counter() - start, len(items) - done
-        if min(cores, left) > 1 and spent > 0.5 and spent / done * left > 2 * WORKER_START:
-            workers = joblib.Parallel(n_jobs=min(cores, left), return_as="generator")
-            yield from workers(joblib.delayed(job)(rest) for rest in items[done:])
-            return
-
-
-def _cluster_results(job: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    # Each task carries its own input, so Dask can run it again if its worker dies.
-    size = len(items) // CLUSTER_TASKS + 1
-    batches = (partial(_batch, job, items[i : i + size]) for i in range(0, len(items), size))
-    for future in [_client.get().submit(batch, pure=False) for batch in batches]:
-        yield from future.result()
-
-
-def _batch(job: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    import joblib
-
-    with joblib.parallel_config("sequential", nesting_level=1):  # a worker starts no workers
-        return [job(item) for item in items]

@@ -16,6 +16,8 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from PIL import Image
 
+__all__ = ["COLOURS", "STYLE", "confusion", "roc", "scores", "spectrogram", "waveform"]
+
 #: The Okabe–Ito palette, which readers with any common colour blindness can tell apart.
 COLOURS = {
     "blue": "#0072B2",
@@ -153,15 +155,14 @@ def roc(curves: Mapping[str, tuple[ArrayLike, ArrayLike]], *, ax: Axes | None = 
 
 def confusion(counts: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Counts of true (rows) against predicted labels, shaded by share of the row. Chapter 6."""
+    import seaborn as sns
+
     ax = _axes(ax, (2.6 + 0.6 * len(counts), 2 + 0.6 * len(counts)))
-    values = counts.to_numpy(dtype=float)
-    shares = values / np.maximum(values.sum(axis=1, keepdims=True), 1e-12)
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    for (row, column), share in np.ndenumerate(shares):
-        colour = "white" if share > 0.55 else "black"
-        ax.text(column, row, f"{values[row, column]:.0f}", ha="center", va="center", color=colour)
+    shares = counts.div(counts.sum(axis=1).clip(lower=1e-12), axis=0)
+    look: dict[str, Any] = {"cmap": "Blues", "vmin": 0, "vmax": 1, "cbar": False, "square": True}
+    sns.heatmap(shares.to_numpy(float), annot=counts.to_numpy(float), fmt=".0f", ax=ax, **look)
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(counts) > 3 else {}
-    ax.set_xticks(range(counts.shape[1]), list(counts.columns), parse_math=False, **slant)
-    ax.set_yticks(range(counts.shape[0]), list(counts.index), parse_math=False)
+    ax.set_xticks(np.arange(counts.shape[1]) + 0.5, list(counts.columns), parse_math=False, **slant)
+    ax.set_yticks(np.arange(len(counts)) + 0.5, list(counts.index), parse_math=False, rotation=0)
     ax.set(xlabel="Predicted label", ylabel="True label")
     return ax

@@ -9,7 +9,7 @@ import scipy.signal
 from helpers.features.lpc import formants, lpc, lpcc
 from helpers.features.pitch import track_pitch
 from helpers.features.sets import extract, feature_groups
-from helpers.features.spectrum import plan_frames, spectrogram
+from helpers.features.spectrum import plan_frames, power_spectrogram
 
 
 def voice(pitch, sr, resonances=()):
@@ -50,7 +50,7 @@ def test_noise_and_silence_have_no_pitch():
 def test_formants_follow_the_truth_and_praat():
     truth = [700, 1200, 2600, 3400]
     y, framing = voice(np.full(4000, 110), 8000, truth), plan_frames(sr=8000)
-    found = formants(spectrogram(y, framing=framing, emphasis=0.97), framing=framing)
+    found = formants(power_spectrogram(y, framing=framing, emphasis=0.97), framing=framing)
     np.testing.assert_allclose(np.median(found[:, :4], axis=0), truth, rtol=0.04)
     assert np.isnan(found[:, 5]).all()
     praat = parselmouth.Sound(y, 8000).to_formant_burg(
@@ -69,7 +69,7 @@ def test_formants_at_a_high_rate_are_sought_in_the_low_band():
 @pytest.fixture
 def power():
     y = scipy.signal.lfilter([1], [1, -1.2, 0.8], np.random.default_rng(0).normal(size=20000))
-    return spectrogram(y, framing=plan_frames(sr=8000))
+    return power_spectrogram(y, framing=plan_frames(sr=8000))
 
 
 def test_lpc_solves_the_normal_equations(power):

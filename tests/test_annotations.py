@@ -99,7 +99,7 @@ def test_missing_and_empty_files(tmp_path):
     assert read_annotations(tmp_path / "a.lab").shape == (0, 3)
 
 
-def test_units_are_cut_by_label_and_the_others_listed(tmp_path):
+def test_units_are_cut_by_label(tmp_path):
     texts = {"a": "2 3 exp\n0 1 EXP\n1 2 noise\n", "b": "", "c": "0 1 INSV\n4 5 Exp\n5 6 noise"}
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
@@ -111,7 +111,6 @@ def test_units_are_cut_by_label_and_the_others_listed(tmp_path):
         ["a", "ill", 2, 3, "EXP"],
         ["c", "ill", 4, 5, "EXP"],
     ]
-    assert units.attrs["unknown_labels"] == {"noise": 2, "INSV": 1}
     assert len(unit_table(table)) == 6
     with pytest.raises(InputError, match=r"cough.*noise"):
         unit_table(table, labels=["cough"])

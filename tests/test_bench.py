@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from helpers.bench import harness, report, suite
-from helpers.bench.harness import Case, Job, Race, isolated, race, time_job
+from crybook import speed_tables as report
+from crybook.bench import harness, suite
+from crybook.bench.harness import Case, Job, Race, isolated, race, time_job
+from crybook.commands import app
 from helpers.cache import remember
-from helpers.cli import app
 from helpers.errors import InputError
 
 
@@ -39,16 +40,15 @@ def same(a, b):
     return "equal"
 
 
-def case(ours, theirs, target=2):
-    return Case("Sum", "A | B", target, lambda: Race(ours, theirs, same))
+def case(ours, theirs):
+    return Case("Sum", "A | B", lambda: Race(ours, theirs, same))
 
 
 def test_sides_alternate_and_the_warm_up_is_not_counted(costs):
     result = race(case(costs("ours", 100, 1, 2, 1), costs("theirs", 100, 3, 4, 8)))
     assert costs.calls == ["ours", "theirs"] * 4
     assert (result["ratio"], result["spread"], result["seconds"]) == (3, [2, 8], [1, 4])
-    assert "3.0× (2.0–8.0) | target 2×, met" in report.line(result)
-    assert "4×, missed" in report.line(result | {"target": 4})
+    assert "3.0× (2.0–8.0)" in report.line(result)
 
 
 def test_results_that_differ_get_no_ratio(costs):
@@ -58,7 +58,7 @@ def test_results_that_differ_get_no_ratio(costs):
 
 
 def test_a_missing_peer_is_reported():
-    result = race(Case("Sum", "Nobody", 2, lambda: __import__("no_such_peer")))
+    result = race(Case("Sum", "Nobody", lambda: __import__("no_such_peer")))
     assert result["skipped"] == "needs no_such_peer"
     assert "skipped" in report.line(result)
 
@@ -79,9 +79,9 @@ def test_a_long_job_runs_once_and_its_memory_is_seen(costs):
         time.sleep(0.05)
         return work(), held
 
-    result = time_job(Job("Work", "One", run, aim=60))
+    result = time_job(Job("Work", "One", run))
     assert result["megabytes"] == pytest.approx(80, abs=20)
-    assert report.line(result).endswith("aim 60 s, missed")
+    assert report.line(result).startswith("Work | One | ")
 
 
 def test_a_race_has_its_own_process_and_one_thread():
@@ -112,7 +112,7 @@ def test_saved_parts_become_tables_and_two_machines_never_mix(tmp_path, monkeypa
     suite.save(path, "clips", [time_job(Job("Decode", "10 s", costs("", *[0.25] * 4)))])
     suite.save(path, "svm", [race(case(costs("", *[1] * 4), costs("", *[5] * 4)))])
     text = report.tables(path)
-    assert r"| Sum | A \| B | 5.0× (5.0–5.0) | 2×, met | 1 s against 5 s |" in text
+    assert r"| Sum | A \| B | 5.0× (5.0–5.0) | 1 s against 5 s |" in text
     assert "| Decode | 250 ms |" in text
     assert f"numpy {np.__version__}" in text
     monkeypatch.setattr(suite, "machine", lambda: {"hardware": "Another", "software": ""})

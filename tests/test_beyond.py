@@ -9,8 +9,8 @@ from helpers.errors import DataUnavailable
 from helpers.features import encoder
 from helpers.features.sets import feature_groups
 from helpers.features.summary import _percentiles, modulation
-from helpers.models.fusion import LateFusion, _ridge
-from helpers.systems.registry import MODULES
+from helpers.models.late_fusion import LateFusion, _ridge
+from helpers.systems.registry import SYSTEMS
 
 SETS = [("summary", {}), ("encoder", {"model": "untrained"})]
 
@@ -67,7 +67,7 @@ def test_percentiles_match_numpy_at_every_length(columns):
 
 def test_whisper_on_a_full_window_equals_the_librarys_own_forward_pass():
     y = buzz(seconds=30, sr=16000).astype(np.float32)
-    front, network = encoder._load("untrained")
+    front, network = encoder._load("untrained", None, 2)
     inputs = front(y, sampling_rate=16000, return_tensors="pt").input_features
     expected = network(inputs, output_hidden_states=True).hidden_states[1][0].numpy()
     found = encoder.hidden_states(y, model="untrained", layers=2)[1]
@@ -132,6 +132,6 @@ def test_auto_finds_an_effect_and_is_at_chance_on_labels_drawn_per_subject():
 
 
 def test_every_name_has_its_system():
-    assert [helpers.get_system(name).name for name in MODULES] == list(MODULES)
+    assert [helpers.get_system(name).name for name in SYSTEMS] == list(SYSTEMS)
     with pytest.raises(helpers.InputError, match="lightgbm"):
         helpers.get_system("svm")

@@ -8,9 +8,9 @@ import tomllib
 import pytest
 import yaml
 
+from crybook.notebooks.chapters import assemble, code_cells, find_chapters, run_digest, tags
+from crybook.notebooks.copies import init_book, student_notebook
 from helpers.errors import InputError
-from helpers.notebooks.chapters import assemble, code_cells, find_chapters, run_digest, tags
-from helpers.notebooks.copies import init_book, student_notebook
 from helpers.paths import BUNDLE
 
 CHAPTERS = find_chapters(BUNDLE)

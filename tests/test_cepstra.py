@@ -11,7 +11,7 @@ from helpers.errors import InputError
 from helpers.features.banks import filter_bank
 from helpers.features.cepstra import cepstra, delta, mfcc_frames
 from helpers.features.sets import extract, feature_groups
-from helpers.features.spectrum import Framing, plan_frames, spectrogram
+from helpers.features.spectrum import Framing, plan_frames, power_spectrogram
 from helpers.preprocessing.basic import frame, normalise, preemphasise
 
 
@@ -29,7 +29,7 @@ def test_spectrogram_equals_numpy_for_any_framing(seed):
     y = noise(length + hop * int(rng.integers(0, 2 + 200_000 // n_fft)), seed)
     frames = frame(preemphasise(normalise(y)), length=length, hop=hop).astype(float)
     truth = np.abs(np.fft.rfft(frames * np.hamming(length + 1)[:-1], n_fft)) ** 2
-    found = spectrogram(y, framing=Framing(8000, length, hop, n_fft), emphasis=0.97)
+    found = power_spectrogram(y, framing=Framing(8000, length, hop, n_fft), emphasis=0.97)
     assert found.dtype == np.float32
     np.testing.assert_allclose(found, truth, atol=1e-5 * truth.max())
 
@@ -78,7 +78,7 @@ def test_low_gammatone_bands_hear_their_own_tone():
     assert (np.diff(bank.centres) > 0).all() and bank.centres[3] < 200
     for band in range(4):
         tone = np.sin(2 * np.pi * bank.centres[band] * np.arange(44100) / 44100)
-        power = spectrogram(tone, framing=framing, bank=bank.weights)
+        power = power_spectrogram(tone, framing=framing, bank=bank.weights)
         assert (power.argmax(axis=1) == band).all()
         assert power[-1, band] == pytest.approx(power[0, band], rel=0.01)
 

@@ -16,7 +16,7 @@ from helpers.evaluation.metrics import auc, confusion_metrics, fold_auc
 from helpers.evaluation.protocols import shuffle_labels
 from helpers.evaluation.tables import compare
 from helpers.folds import subject_folds
-from helpers.models.fusion import LateFusion
+from helpers.models.late_fusion import LateFusion
 
 
 def people(n=60, each=4, effect=0.0, voice=2.0, classes=("healthy", "covid"), seed=0):

@@ -19,8 +19,8 @@ import pytest
 import soundfile
 from typer.testing import CliRunner
 
+from crybook.commands import app
 from helpers.audio import load_audio
-from helpers.cli import app
 from helpers.corpora import registry
 from helpers.corpora.annotations import read_annotations
 from helpers.corpora.fetching import fetch
@@ -75,7 +75,8 @@ FILES = {
         "raw/b.mp3": wav(7),
     },
     "coughvid": {
-        "metadata_compiled.csv": b"uuid,age,gender,status\nz,1,male,healthy\na,30,other,COVID-19\n",
+        "metadata_compiled.csv": b"uuid,cough_detected,age,gender,status\n"
+        b"z,1,1,male,healthy\na,0.5,30,,COVID-19\n",
         "Data/a.wav": wav(8),
         "Data/a.txt": b"0.01\t0.05\t\n",
         "Data/b.wav": wav(9),

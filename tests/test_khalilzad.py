@@ -10,8 +10,8 @@ from helpers.corpora.annotations import unit_table
 from helpers.corpora.simulated import simulate
 from helpers.errors import InputError
 from helpers.features.sets import extract
+from helpers.systems import get_system, run_system
 from helpers.systems.khalilzad import front_end
-from helpers.systems.registry import get_system, run_system
 
 NAMES = ["cca-svm", "cca-lstm"]
 

@@ -10,13 +10,13 @@ import pytest
 import soundfile
 from PIL import Image
 
+from crybook.notebooks.chapters import Chapter, write_file
 from helpers import plots
 from helpers.corpora import registry
 from helpers.evaluation.metrics import Score
-from helpers.notebooks import lesson as module
-from helpers.notebooks.chapters import Chapter, write_file
-from helpers.notebooks.lesson import Lesson
-from helpers.notebooks.numbers import dumps
+from helpers.lesson import lesson as module
+from helpers.lesson.lesson import Lesson
+from helpers.lesson.numbers import dumps
 
 TONE = np.sin(2 * np.pi * 440 * np.arange(8000) / 8000).astype(np.float32)
 
@@ -98,5 +98,5 @@ def test_png_keeps_the_white_ground_and_the_palette():
 
 def test_confusion_has_true_labels_down_the_side():
     ax = plots.confusion(pd.DataFrame([[1, 2], [3, 4]], ["a", "b"], ["a", "b"]))
-    assert {text.get_text(): text.get_position() for text in ax.texts}["2"] == (1, 0)
+    assert {text.get_text(): text.get_position() for text in ax.texts}["2"] == (1.5, 0.5)
     plots.plt.close(ax.figure)

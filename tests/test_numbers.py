@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from helpers.errors import InputError
 from helpers.evaluation.metrics import Score
-from helpers.notebooks.numbers import compare, dumps, entries, fill, lookup, unfill
+from helpers.lesson.numbers import compare, dumps, entries, fill, lookup, unfill
 
 
 def record(value, tolerance=None, fmt=None):

@@ -7,11 +7,12 @@ import nbformat
 import pytest
 from typer.testing import CliRunner
 
-from helpers.cli import app
+from crybook.commands import app
+from crybook.notebooks import runner
+from crybook.notebooks.chapters import Chapter, find_chapters, write_file
+from crybook.notebooks.copies import student_notebook
+from crybook.site import appendices
 from helpers.errors import InputError
-from helpers.notebooks import runner, site
-from helpers.notebooks.chapters import Chapter, find_chapters, write_file
-from helpers.notebooks.copies import student_notebook
 from helpers.paths import BUNDLE
 
 pytestmark = pytest.mark.xdist_group("runner")
@@ -127,7 +128,7 @@ def test_missing_data_keeps_stored_outputs_in_build_and_fails_check(tiny):
     (outcome,) = runner.run_chapters([tiny], mode="build")
     assert outcome.run is None
     assert "kept its stored outputs: kauh is not here" in outcome.status
-    assert "**Stored**" in site.appendices.status([outcome])
+    assert "**Stored**" in appendices.status([outcome])
     assert "01-tiny failed" in crybook("check")[1]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers.corpora.sources import read_source
+from helpers.corpora.sources import open_source, read_source
 from helpers.errors import InputError
 
 
@@ -35,7 +35,7 @@ def test_class_folders_with_a_folder_per_person(make):
 def test_without_subjects_the_refusal_says_why_and_names_the_option(make, source):
     manifest = "path,label\nill/p1_a.wav,ill\nill/P1_b.wav,ill\nwell/p2_a.wav,well"
     folder = make("ill/p1_a.wav", "ill/P1_b.wav", "well/p2_a.wav", texts={"m.csv": manifest})
-    with pytest.raises(InputError, match=r"(?s)already heard.*--one-per-person"):
+    with pytest.raises(InputError, match=r"(?s)already heard.*one_per_person=True"):
         read_source(folder / source)
     assert read_source(folder / source, one_per_person=True).subject.nunique() == 3
     assert [*read_source(folder / source, subject_pattern="(.+)_").subject] == ["p1", "p1", "p2"]
@@ -47,12 +47,12 @@ def test_without_subjects_the_refusal_says_why_and_names_the_option(make, source
 @pytest.mark.parametrize(
     ("files", "options", "message"),
     [
-        (["train/ill/a.wav", "test/ill/b.wav"], {}, "makes its own split"),
-        (["ill/train/a.wav", "ill/test/b.wav"], {}, "makes its own split"),
+        (["train/ill/bo/a.wav", "ill/al/b.wav"], {}, "in neither side"),
+        (["ill/train/bo/a.wav", "ill/al/b.wav"], {}, "in neither side"),
         (["a.wav", "ill/bo/b.wav"], {}, r"a\.wav is in no class folder"),
         (["ill/a.wav", "ill/bo/b.wav"], {}, "No subject is given for 1 of 2"),
         (["notes.txt"], {}, "Found no recordings"),
-        (["ill/bo/a.wav"], {"sound": "cough"}, "--sound applies only"),
+        (["ill/bo/a.wav"], {"sound": "cough"}, "`sound=` applies only"),
         (["ill/a.wav"], {"subject_pattern": "("}, "not a regular expression"),
         (["ill/bo/a.wav"], {"classes": {"x": ["il"]}}, "No label matches 'il'.*from: ill"),
         (["ill/bo/a.wav"], {"classes": {"x": ["ill"], "y": ["*"]}}, "in two classes"),
@@ -83,9 +83,11 @@ def test_names_that_are_not_a_source(make, monkeypatch):
 
 def test_classes_are_merged_and_the_rest_counted(make):
     folder = make("asthma/a/1.wav", "copd 1/b/1.wav", "normal/c/1.wav", "unsure/d/1.wav")
-    table = read_source(folder, classes={"ill": ["Asthma", "copd*"], "normal": ["normal"]})
+    table, notes, *_ = open_source(
+        folder, classes={"ill": ["Asthma", "copd*"], "normal": ["normal"]}
+    )
     assert rows(table) == [["a", "ill"], ["b", "ill"], ["c", "normal"]]
-    assert "Left out recordings in no chosen class: unsure (1)." in table.attrs["notes"]
+    assert "Left out recordings in no chosen class: unsure (1)." in notes
 
 
 TEXTGRID = """File type = "ooTextFile"
@@ -118,12 +120,12 @@ def test_units_are_cut_by_mark_and_other_marks_are_listed(make):
         "m.csv": "path,subject,label\na.wav,1,x\nb.wav,2,x\nc.wav,3,y\nd.wav,4,y",
     }
     manifest = make("a.wav", "b.wav", "c.wav", "d.wav", texts=texts) / "m.csv"
-    table = read_source(manifest, units=["EXP"])
+    table, notes, *_ = open_source(manifest, units=["EXP"])
     assert rows(table, "start", "end") == [["1", "x", 0, 0.5], ["2", "x", 1, 1.5], ["3", "y", 2, 3]]
-    notes = " ".join(table.attrs["notes"])
+    notes = " ".join(notes)
     assert "INSV (2), NOISE (1)" in notes
     assert "no such unit: d.wav" in notes
-    assert "give --unit" in read_source(manifest).attrs["notes"][0]
+    assert "a.lab, were not used" in open_source(manifest).notes[0]
 
 
 def test_baby_chillanto(make):

@@ -12,7 +12,7 @@ from helpers import InputError, get_system, load_study, run_study, simulate
 from helpers.folds import codes, fit_by_subject
 from helpers.storage.folder import FORMAT, write_json
 from helpers.storage.models import read_model, write_model
-from helpers.systems.registry import MODULES as SYSTEMS
+from helpers.systems import SYSTEMS
 
 STORED = Path(__file__).with_name("stored_studies")
 AT_RELEASE = json.loads((STORED / "probabilities.json").read_bytes())

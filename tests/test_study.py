@@ -14,7 +14,6 @@ import pytest
 import soundfile
 
 from helpers.audio import load_audio, resample
-from helpers.cli import main
 from helpers.corpora.simulated import simulate
 from helpers.corpora.sources import read_source
 from helpers.errors import InputError
@@ -22,7 +21,6 @@ from helpers.evaluation.metrics import auc
 from helpers.features.sets import extract
 from helpers.folds import codes
 from helpers.storage import folder as storage
-from helpers.study import running
 from helpers.study.prediction import fingerprint
 from helpers.study.running import run_study
 from helpers.study.verdict import judge, score
@@ -34,18 +32,6 @@ LABELS = ("<b>x</b>", "=1+1")
 def recordings(**dials):
     small = {"subjects": 12, "recordings": 1, "effect": 4, "seconds": 1.2, "sr": 8000}
     return simulate(**small | dials)
-
-
-@pytest.fixture
-def crybook(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["crybook", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(error=ended.value.code, out=out, err=err)
-
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +76,7 @@ def test_a_users_text_stays_text_and_the_report_stands_alone(study):
     page = (study.folder / "report.html").read_text(encoding="utf-8")
     assert "<b>x</b>" not in page
     assert "&lt;b&gt;x&lt;/b&gt;" in page
-    assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
+    assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}
     assert page.count("medical device") == 1
     assert page.index("SIMULATED") < page.index("ROC curve") < page.index("empty.wav")
     assert str(study.folder.parent) not in page
@@ -146,7 +132,8 @@ def test_predict_names_a_reason_or_gives_probabilities_at_any_gain(study, cryboo
 def test_predicting_with_auto_loads_no_slow_library(study):
     slow = {"sklearn", "skops", "torch", "matplotlib", "librosa", "scipy.signal", "scipy.stats"}
     script = (
-        "import sys, helpers, helpers.cli; helpers.load_study(sys.argv[1]).predict(sys.argv[2]);"
+        "import sys, helpers, crybook.commands;"
+        "helpers.load_study(sys.argv[1]).predict(sys.argv[2]);"
         f"print({slow} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, study.folder, recordings().path[0]]
@@ -160,7 +147,7 @@ def test_nothing_is_overwritten_unasked_or_left_half_written(study, tmp_path, mo
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
     before = contents()
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="overwrite=True"):
         run_study("simulated", folder)
     with pytest.raises(InputError, match="is not a study"):
         run_study("simulated", tmp_path, overwrite=True)
@@ -174,6 +161,7 @@ def test_nothing_is_overwritten_unasked_or_left_half_written(study, tmp_path, mo
     with storage.new_folder(folder, overwrite=True) as draft:
         (draft / "study.json").write_text("new")
     assert contents() == {folder / "study.json": b"new"}
+    shutil.copy(study.folder / "study.json", folder)
     (folder / "my notes.txt").touch()
     with pytest.raises(InputError, match="would delete my notes"):
         run_study("simulated", folder, overwrite=True)
@@ -198,13 +186,13 @@ def test_nothing_is_overwritten_unasked_or_left_half_written(study, tmp_path, mo
 def test_a_mistake_is_one_message_before_any_audio_is_read(
     manifest, crybook, tmp_path, monkeypatch, options, message
 ):
-    monkeypatch.setattr(running, "audit", pytest.fail)
+    monkeypatch.setattr("helpers.study.preparing.audit", pytest.fail)
     assert message in crybook("study", manifest, "-o", tmp_path / "s", *options).error
     assert not list(tmp_path.iterdir())
 
 
 def test_refusals_before_features_are_extracted(tmp_path, monkeypatch):
-    monkeypatch.setattr("helpers.systems.base.extract_table", pytest.fail)
+    monkeypatch.setattr("helpers.study.testing.extract_inspected", pytest.fail)
     table = recordings()
     with pytest.raises(InputError, match="'pathological' has one subject"):
         run_study(table[:3], tmp_path / "s")
@@ -243,7 +231,7 @@ def test_mixed_rates_share_a_bandwidth_and_a_rate_that_predicts_the_label_is_rep
     assert 7000 < study.settings["sr"] <= 8000
     assert {"sample_rate", "codec", "hospital"} <= set(metrics["confounds"])
     within = metrics["subgroups"]["sample_rate"]
-    assert within["8000"]["subjects"] == {"healthy": 25, "pathological": 5}
+    assert within["8000"]["subjects"] == 30
     verdict = " ".join(metrics["verdict"]["reasons"])
     assert f"{score(within['16000'])} for 16000" in verdict
     assert "hospital gives the label away" in verdict

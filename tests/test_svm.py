@@ -1,14 +1,29 @@
-"""The SVM against LIBSVM, closed forms and scikit-learn's conventions."""
+"""The SVM against LIBSVM and closed forms."""
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 from sklearn.datasets import make_classification
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
-from sklearn.utils.estimator_checks import check_estimator
 
 from helpers.errors import InputError
-from helpers.models.svm import SVM, check_kernel_fits, margins, rbf, squared_distances, svm_path
+from helpers.models.svm import (
+    check_kernel_fits,
+    margins,
+    rbf,
+    squared_distances,
+    svc_scores,
+    svc_trials,
+    svm_path,
+)
+from helpers.tuning import tune
+
+
+def margin(X, y, new, **settings):
+    """The margins of two classes, as a search's trial gives them."""
+    return np.diff(np.log(svc_trials(SVC(**settings), X, y, new)({})))[:, 0]
 
 
 def problem(seed=0, classes=2):
@@ -33,37 +48,48 @@ def problem(seed=0, classes=2):
 )
 def test_margins_match_libsvm(settings, seed):
     X, y, new = problem(seed)
-    ours, theirs = SVM(**settings).fit(X, y), SVC(tol=1e-6, **settings).fit(X, y)
-    expected = theirs.decision_function(new)
+    expected = SVC(tol=1e-6, **settings).fit(X, y).decision_function(new)
     slack = 0.05 if settings.get("kernel") == "linear" else 0.01  # a linear optimum is nearly flat
-    np.testing.assert_allclose(ours.decision_function(new), expected, atol=slack, rtol=0.01)
-    assert len(set(ours.support_) ^ set(theirs.support_)) <= 2
+    np.testing.assert_allclose(margin(X, y, new, **settings), expected, atol=slack, rtol=0.01)
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear"])
 @pytest.mark.parametrize("C", [0.01, 0.5, 50])
-def test_solutions_meet_the_optimality_conditions(kernel, C):
+def test_solutions_meet_the_optimality_conditions(C):
     X, y, _ = problem(2)
-    model, sign = SVM(kernel=kernel, C=C).fit(X, y), 2 * y - 1
-    alpha = np.zeros(len(y))
-    alpha[model.support_] = 2 * model.machines_[:-1, 1] * sign[model.support_]
-    margin = sign * model.decision_function(X)
-    assert alpha.min() >= 0 and alpha.max() <= C * (1 + 1e-12) and abs(alpha @ sign) < 1e-9
-    assert margin[alpha < C * (1 - 1e-6)].min() > 1 - 0.002
-    assert margin[alpha > 0].max() < 1 + 0.002
+    for kernel in (rbf(squared_distances(X, X), 0.1), np.float32(X @ X.T)):
+        machines, sign = svm_path(kernel, y, C=[C], n_classes=2)[0], 2 * y - 1
+        alpha, margin = 2 * machines[:-1, 1] * sign, sign * np.diff(margins(kernel, machines))[:, 0]
+        assert alpha.min() >= 0 and alpha.max() <= C * (1 + 1e-12) and abs(alpha @ sign) < 1e-9
+        assert margin[alpha < C * (1 - 1e-6)].min() > 1 - 0.002
+        assert margin[alpha > 0].max() < 1 + 0.002
 
 
 def test_three_classes_sum_libsvms_pairwise_margins():
     X, y, new = problem(classes=3)
-    theirs = SVC(C=5, class_weight="balanced", decision_function_shape="ovo").fit(X, y)
-    ab, ac, bc = theirs.decision_function(new).T
-    ours = SVM(C=5, class_weight="balanced").fit(X, y).decision_function(new)
-    np.testing.assert_allclose(ours, np.c_[ab + ac, bc - ab, -ac - bc] / 3, atol=0.005)
+    model = SVC(C=5, class_weight="balanced", decision_function_shape="ovo")
+    ab, ac, bc = model.fit(X, y).decision_function(new).T
+    expected = softmax(np.c_[ab + ac, bc - ab, -ac - bc] / 3, axis=1)
+    np.testing.assert_allclose(svc_trials(model, X, y, new)({}), expected, atol=0.002)
+    np.testing.assert_allclose(svc_scores(model, new), expected)
 
 
 def test_two_points_have_the_closed_form():
-    model = SVM(kernel="linear", C=100).fit([[1.0], [5.0]], ["a", "b"])
-    np.testing.assert_allclose(model.decision_function([[1], [3], [7]]), [-1, 0, 2], atol=1e-6)
+    found = margin([[1.0], [5.0]], ["a", "b"], [[1], [3], [7]], kernel="linear", C=100)
+    np.testing.assert_allclose(found, [-1, 0, 2], atol=1e-6)
+
+
+def test_a_search_ends_with_scikit_learns_own_fit():
+    X, y, new = problem(classes=3)
+    search = tune(SVC(), {"C": [0.1, 10], "gamma": [0.01, 0.3]}).fit(X, y)
+    assert type(search.best_estimator_) is SVC
+    theirs = SVC(**search.best_params_).fit(X, y)
+    np.testing.assert_array_equal(search.best_estimator_.predict(new), theirs.predict(new))
+
+
+def test_a_fit_that_stops_at_its_step_limit_warns():
+    X, y, new = problem()
+    with pytest.warns(ConvergenceWarning, match="C = 1e"):
+        margin(100 * X, y, new, kernel="linear", C=1e7)
 
 
 def test_path_in_any_order_with_counts_equals_fits_on_repeated_rows():
@@ -79,7 +105,7 @@ def test_path_in_any_order_with_counts_equals_fits_on_repeated_rows():
 def test_a_tiny_C_with_balanced_weights_still_answers_both_classes(n):
     y = np.arange(n) % 3 == 0
     X = np.random.default_rng(n).normal(size=(n, 2)) + 4 * y[:, None]
-    assert SVM(C=1e-3, gamma=0.01, class_weight="balanced").fit(X, y).score(X, y) > 0.85
+    assert np.mean((margin(X, y, X, C=1e-3, gamma=0.01, class_weight="balanced") > 0) == y) > 0.85
 
 
 def test_distances_keep_their_precision_far_from_the_origin():
@@ -89,8 +115,7 @@ def test_distances_keep_their_precision_far_from_the_origin():
 
 
 def test_identical_rows_with_different_labels_give_no_preference():
-    model = SVM(class_weight="balanced").fit(np.ones((5, 2)), [0, 0, 0, 1, 1])
-    assert abs(model.decision_function([[1.0, 1.0]])[0]) < 1e-6
+    assert abs(margin(np.ones((5, 2)), [0, 0, 0, 1, 1], [[1, 1]], class_weight="balanced")) < 1e-6
 
 
 def test_a_kernel_too_large_for_memory_is_refused():
@@ -103,15 +128,10 @@ def test_a_kernel_too_large_for_memory_is_refused():
     [
         ({"C": 0}, "C must"),
         ({"gamma": -1}, "gamma must"),
-        ({"kernel": "sigmoid"}, "kernel must"),
         ({"kernel": "poly", "degree": 2.5}, "degree must"),
         ({"kernel": "poly", "gamma": 1e20}, "overflows"),
     ],
 )
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(InputError, match=message):
-        SVM(**settings).fit(*problem()[:2])
-
-
-def test_estimator_checks():
-    check_estimator(SVM(), on_skip=None)
+        margin(*problem(), **settings)

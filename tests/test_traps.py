@@ -13,7 +13,7 @@ from helpers import InputError, evaluate, load_audio, run_study, simulate, trans
 from helpers.audio import resample
 from helpers.evaluation.metrics import positive_class
 from helpers.evaluation.tables import compare
-from helpers.models.fusion import LateFusion
+from helpers.models.late_fusion import LateFusion
 
 CLAIMS = ("signal", "partly")
 SR = 16000

@@ -16,10 +16,9 @@ from sklearn.svm import SVC
 from helpers.errors import InputError
 from helpers.evaluation.protocols import evaluate
 from helpers.folds import subject_folds
-from helpers.models.svm import SVM
-from helpers.searches import bayes_trials, grid_trials, random_trials
 from helpers.selection.ols import OLSSelector
 from helpers.tuning import Range, tune
+from helpers.tuning.searches import bayes_trials, grid_trials, random_trials
 
 SPACE = {"C": Range(0.1, 100.0, log=True), "gamma": Range(0.001, 1.0, log=True)}
 
@@ -53,7 +52,7 @@ class Spy(TransformerMixin, BaseEstimator):
         (SVC(class_weight="balanced"), {"svc__C": [0.1, 10, 1], "svc__gamma": [0.01, "scale"]}),
         (SVC(kernel="poly", coef0=1), {"svc__degree": [2, 3], "olsselector__n_features": [2, 5]}),
         (SVC(), {"svc__kernel": ["sigmoid", "rbf"]}),
-        (SVM(), {"svm__kernel": ["linear", "rbf", "poly"], "svm__C": [0.1, 1]}),
+        (SVC(kernel="linear"), {"svc__C": [0.1, 1]}),
         (LogisticRegression(), {"standardscaler": ["passthrough", StandardScaler()]}),
     ],
 )

@@ -138,8 +138,8 @@ def test_missing_values_can_carry_the_label():
     [
         ({"step": "last"}, None, "step must be"),
         ({"forests": 1}, None, "two or more forests"),
-        ({"column_groups": ["a"]}, None, "one for each column"),
-        ({"column_groups": "features"}, None, "feature table"),
+        ({"column_groups": ["a"]}, None, "a group for each"),
+        ({"column_groups": "names"}, None, "named columns"),
         ({}, ["a", None, "b", "c"], "no subject"),
     ],
 )

@@ -89,25 +89,28 @@ def unit_table(table: pd.DataFrame, *, labels: Sequence[str] | None = None) -> p
     -------
     DataFrame
         The recording's columns, ``start`` and ``end`` in seconds, and the mark as ``unit``.
-        ``.attrs["unknown_labels"]`` counts the marks that were left out, by name.
 
     Examples
     --------
     >>> from helpers.corpora.simulated import simulate
     >>> units = unit_table(simulate(subjects=2), labels=["EXP"])
-    >>> set(units.unit), list(units.attrs["unknown_labels"])
-    ({'EXP'}, ['INSV'])
+    >>> set(units.unit)
+    {'EXP'}
     """
     if "annotation" not in table or table.empty or table["annotation"].isna().any():
         raise InputError("Every row needs an 'annotation': the path of its file of marked units.")
     marks = pd.concat(dict(enumerate(map(read_annotations, table["annotation"]))))
+    if marks.empty:
+        raise InputError("No unit is marked in these annotation files.")
     marks = marks.droplevel(1).rename(columns={"label": "unit"})
-    wanted = {label.strip().casefold(): label for label in labels or ()}
-    unit = marks["unit"] if labels is None else marks["unit"].str.casefold().map(wanted)
-    unknown = marks["unit"][unit.isna()].value_counts().to_dict()
-    if unit.isna().all():
-        raise InputError(f"No unit is marked {list(labels or [])}. The marks found: {unknown}.")
-    marks = marks.assign(unit=unit)[unit.notna()]
     units = table.iloc[marks.index].reset_index(drop=True).assign(**marks.reset_index(drop=True))
-    units.attrs["unknown_labels"] = unknown
-    return units
+    return (units if labels is None else keep_units(units, labels)).reset_index(drop=True)
+
+
+def keep_units(units: pd.DataFrame, labels: Sequence[str]) -> pd.DataFrame:
+    """The rows of a `unit_table` that have one of these marks, in any case, spelt as given."""
+    unit = units["unit"].str.casefold().map({label.strip().casefold(): label for label in labels})
+    if unit.isna().all():
+        found = units["unit"].value_counts().to_dict()
+        raise InputError(f"No unit is marked {list(labels)}. The marks found: {found}.")
+    return units.assign(unit=unit)[unit.notna()]

@@ -7,11 +7,10 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path, PurePosixPath
 
-from filelock import FileLock
-
-from helpers.cache import atomic
+from helpers.cache import atomic, lock, offline, remember_folder
 from helpers.corpora.registry import Corpus, checksum, get_corpus
 from helpers.errors import DataUnavailable
 from helpers.parallel import progress
@@ -38,20 +37,12 @@ def fetch(name: str, *, verify: bool = False) -> Path:
     """
     corpus = get_corpus(name)
     folder = corpus.folder
-    if folder.is_dir() and not verify:
-        return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if folder.is_dir() and (not verify or _files(folder).keys() == corpus.checksums):
-            return folder
-        for abandoned in folder.parent.glob(f".partial-*-{folder.name}"):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        with atomic(folder) as draft:
-            _assemble(corpus, draft, downloads=draft / ".downloads")
-            shutil.rmtree(draft / ".downloads", ignore_errors=True)
-            if folder.exists():
-                shutil.rmtree(folder.replace(folder.with_name(f".partial-old-{folder.name}")))
-    return folder
+    if verify and folder.is_dir() and _files(folder).keys() != corpus.checksums:
+        fresh = remember_folder(folder.with_name(f"{folder.name}-new"), partial(_assemble, corpus))
+        with lock(folder):  # only now that there is a good copy is the changed one given up
+            shutil.rmtree(folder.replace(folder.with_name(f".partial-old-{folder.name}")))
+            fresh.replace(folder)
+    return remember_folder(folder, partial(_assemble, corpus))
 
 
 def write_mirror(name: str, mirror: Path) -> Path:
@@ -71,13 +62,13 @@ def _files(folder: Path) -> dict[str, str]:
     return {checksum(name, (folder / name).read_bytes()): name for name in names}
 
 
-def _assemble(corpus: Corpus, folder: Path, *, downloads: Path) -> None:
+def _assemble(corpus: Corpus, folder: Path) -> None:
     """Fill ``folder`` with exactly the files that the registry lists.
 
     A member is kept under the tail of its path that gives a listed checksum. That strips any
     wrapping folders, and no name that the registry does not know is ever written.
     """
-    folder.mkdir()
+    downloads = folder / ".downloads"
     mirror = os.environ.get("CRYBOOK_MIRROR")
     sources = [f"{mirror.rstrip('/')}/{corpus.name}.tar.xz"] if mirror else corpus.addresses
     missing = corpus.checksums
@@ -96,6 +87,7 @@ def _assemble(corpus: Corpus, folder: Path, *, downloads: Path) -> None:
                 f"Could not get '{corpus.name}' from {source}: {cause}. Nothing was kept. Try "
                 "again, or set CRYBOOK_MIRROR to a folder written by `crybook fetch --mirror`."
             ) from error
+    shutil.rmtree(downloads, ignore_errors=True)
     if missing:
         raise DataUnavailable(
             f"{len(missing)} of the {len(corpus.checksums)} files of '{corpus.name}' from "
@@ -107,7 +99,7 @@ def _assemble(corpus: Corpus, folder: Path, *, downloads: Path) -> None:
 def _download(source: str, scratch: Path) -> Path:
     if not source.startswith(("http://", "https://")):
         return Path(source).expanduser()
-    if os.environ.get("CRYBOOK_OFFLINE", "0") not in ("", "0"):
+    if offline():
         raise DataUnavailable(
             f"CRYBOOK_OFFLINE forbids downloading {source}. Unset it, or set CRYBOOK_MIRROR to a "
             "folder written by `crybook fetch --mirror`."

@@ -1,7 +1,6 @@
 """Read the folders of sets that users obtain themselves. Nothing is written into those folders."""
 
 import gzip
-import hashlib
 import re
 import shutil
 import tarfile
@@ -16,8 +15,7 @@ from pathlib import Path
 import pandas as pd
 
 from helpers.audio import is_audio_file
-from helpers.cache import cache_dir
-from helpers.corpora.folders import build_folder
+from helpers.cache import entry, remember_folder
 from helpers.errors import InputError
 from helpers.parallel import progress
 
@@ -32,6 +30,8 @@ _CAMBRIDGE = r"(?i)(covid|healthy|asthma)(android|web)(nocough|withcough|nosymp)
 #: COUGHVID's own detector must be this sure that a recording holds a cough.
 COUGH_DETECTED = 0.8
 
+Listing = tuple[pd.DataFrame, list[str]]
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -42,14 +42,14 @@ class Layout:
     sounds
         The kinds of recording that a folder holds, the default first. Empty for another layout.
     read
-        The table for a folder and one of its sounds.
+        The table for a folder and one of its sounds, and notes on what was left out.
     classes
         The question that a study asks of the set, unless the user chooses the classes.
     """
 
     name: str
     sounds: Callable[[Path], Sequence[str]]
-    read: Callable[[Path, str], pd.DataFrame]
+    read: Callable[[Path, str], Listing]
     classes: Mapping[str, Sequence[str]] | None = None
 
 
@@ -93,14 +93,15 @@ def _chillanto_folders(folder: Path) -> list[tuple[str, str, Path]]:
     return [(m[1].lower(), m[2].lower(), path) for path, m in matches.items() if m]
 
 
-def _chillanto(folder: Path, sound: str) -> pd.DataFrame:
+def _chillanto(folder: Path, sound: str) -> Listing:
     name = (r"(\d{4})\d{6}", "0063001030.wav") if sound == "1s" else (r"(\d+)[A-Za-z]?", "63a.wav")
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {"path": str(path), "subject": _parts(name[0], path, name[1])[0].zfill(4), "label": label}
         for kind, label, of_class in _chillanto_folders(folder)
         if kind == sound
         for path in audio_files(of_class)
     )
+    return table, ["The id in a file's name is known to name a recording, not an infant."]
 
 
 def _unpack(parts: list[Path], sound: str, target: Path) -> None:
@@ -127,30 +128,33 @@ def _unpack(parts: list[Path], sound: str, target: Path) -> None:
             ) from error
 
 
-def _coswara(folder: Path, sound: str) -> pd.DataFrame:
+def _coswara(folder: Path, sound: str) -> Listing:
     columns = {"id": "subject", "covid_status": "label", "a": "age", "g": "sex"}
     facts = _metadata(folder / "combined_data.csv", columns | {"record_date": "month"})
     files = [path for path in audio_files(folder) if path.stem == sound]
     for first in progress(sorted(folder.glob("[0-9]*/[0-9]*.tar.gz.aa")), "Unpacking"):
         parts = sorted(first.parent.glob(f"{first.stem}.??"))
         state = [(str(part), part.stat().st_size, part.stat().st_mtime_ns) for part in parts]
-        key = hashlib.sha256(repr((state, sound)).encode()).hexdigest()[:16]
-        day = build_folder(cache_dir() / "coswara" / key, partial(_unpack, parts, sound))
+        day = remember_folder(entry("coswara", (state, sound)), partial(_unpack, parts, sound))
         files += audio_files(day)
     by_subject = {path.parent.name: path for path in files}
-    return _with_metadata(by_subject, facts.assign(month=facts["month"].str[:7]))
+    return _with_metadata(by_subject, facts.assign(month=facts["month"].str[:7])), []
 
 
-def _coughvid(folder: Path, _: str) -> pd.DataFrame:
+def read_coughvid(folder: Path) -> pd.DataFrame:
+    """Every recording of a COUGHVID folder, with its row of the set's own table."""
     columns = {"uuid": "subject", "status": "label", "age": "age", "gender": "sex"}
     facts = _metadata(folder / "metadata_compiled.csv", columns | {"cough_detected": "cough"})
     table = _with_metadata({path.stem: path for path in audio_files(folder)}, facts)
+    table["label"] = table["label"].replace("COVID-19", "covid")
+    return table[["path", *columns.values(), "cough"]]
+
+
+def _coughvid(folder: Path, _: str) -> Listing:
+    table = read_coughvid(folder)
     cough = pd.to_numeric(table.pop("cough"), errors="coerce") >= COUGH_DETECTED
-    table = table[cough].replace({"label": {"COVID-19": "covid"}})
-    table.attrs["notes"] = [
-        f"Left out {(~cough).sum():,} recordings with cough_detected under {COUGH_DETECTED}."
-    ] * (not cough.all())
-    return table
+    note = f"Left out {(~cough).sum():,} recordings with cough_detected under {COUGH_DETECTED}."
+    return table[cough], [note] * (not cough.all())
 
 
 def _virufy_folders(folder: Path) -> dict[str, Path]:
@@ -160,16 +164,16 @@ def _virufy_folders(folder: Path) -> dict[str, Path]:
     return {place.name: place for place in places if any(place.glob("pos/pos-*-cough-*"))}
 
 
-def _virufy(folder: Path, sound: str) -> pd.DataFrame:
+def _virufy(folder: Path, sound: str) -> Listing:
     rows = []
     for path in audio_files(_virufy_folders(folder)[sound]):
         label, _, patient, sex, age = _parts(_VIRUFY, path, "pos-0421-084-cough-m-50-0.mp3")
         label, sex = "covid" if label == "pos" else "negative", "male" if sex == "m" else "female"
         rows.append((str(path), patient, label, float(age), sex))
-    return pd.DataFrame(rows, columns=["path", "subject", "label", "age", "sex"])
+    return pd.DataFrame(rows, columns=["path", "subject", "label", "age", "sex"]), []
 
 
-def _cambridge(folder: Path, _: str) -> pd.DataFrame:
+def _cambridge(folder: Path, _: str) -> Listing:
     raise InputError(
         f"{folder} looks like Cambridge COVID-19 Sounds, whose sub-folders are not people. "
         "List the recordings in a manifest with path, subject, label and channel (android or web)."

@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from helpers.corpora import readers
 from helpers.corpora.fetching import fetch
-from helpers.corpora.readers import READERS
+from helpers.corpora.registry import CORPORA
 from helpers.corpora.simulated import simulate
 from helpers.errors import InputError
 
 #: Every name that `load_corpus` takes.
-NAMES = (*READERS, "simulated")
+NAMES = (*CORPORA, "simulated")
 
 
 def load_corpus(name: str) -> pd.DataFrame:
@@ -35,4 +36,6 @@ def load_corpus(name: str) -> pd.DataFrame:
     """
     if name not in NAMES:
         raise InputError(f"No corpus is named '{name}'. Choose from: {', '.join(NAMES)}.")
-    return simulate() if name == "simulated" else READERS[name](fetch(name))
+    if name == "simulated":
+        return simulate()
+    return getattr(readers, name.replace("-", "_"))(fetch(name))

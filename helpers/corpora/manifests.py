@@ -24,7 +24,17 @@ SEXES = {"f": "female", "m": "male"}
 #: Columns that the package fills in itself. A user's column of such a name is renamed.
 RESERVED = (
     *("group", "digest", "fault", "seconds", "codec", "sample_rate", "unit"),
-    *("recording", "repeat", "fold", "predicted", "person_weight", "stretch_start", "stretch_end"),
+    *(
+        "recording",
+        "repeat",
+        "fold",
+        "predicted",
+        "person_weight",
+        "stretch_start",
+        "stretch_end",
+        "held_out",
+        "source_row",
+    ),
 )
 BROKEN = ['"']
 

@@ -1,17 +1,20 @@
-"""Turn the files of each open corpus into a table of recordings, faults and all."""
+"""Turn the files of each open corpus into a table of recordings, faults and all.
+
+A reader has the name of its entry in ``data/corpora.toml``, with underscores for hyphens.
+"""
 
 import json
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
 from helpers.corpora.annotations import unit_table
 from helpers.corpora.fetching import fetch
+from helpers.corpora.layouts import read_coughvid
 from helpers.corpora.wfdb import as_wav
 
-SEXES = {"f": "female", "m": "male", "female": "female", "male": "male"}
+SEXES = {"f": "female", "m": "male"}
 
 #: Donate-a-cry's age bands in years: the middle of each, and the start of the open last one.
 AGE_BANDS = {"04": 0.04, "48": 0.12, "26": 0.33, "72": 1.29, "22": 2.0}
@@ -54,7 +57,7 @@ def donateacry(folder: Path) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def cry_units(folder: Path) -> pd.DataFrame:
+def donateacry_cry_units(folder: Path) -> pd.DataFrame:
     """One row per marked cry of ``donateacry``."""
     return unit_table(donateacry(fetch("donateacry")))
 
@@ -118,20 +121,8 @@ def covid19_cough(folder: Path) -> pd.DataFrame:
 
 def coughvid(folder: Path) -> pd.DataFrame:
     """No subject ids are given. A recording without a status has a missing label."""
-    paths = _glob(folder, "Data/*.wav")
-    columns = ["uuid", "status", "age", "gender"]
-    facts = pd.read_csv(folder / "metadata_compiled.csv", usecols=columns, index_col="uuid")
-    facts = facts.reindex([path.stem for path in paths]).reset_index()
-    return pd.DataFrame(
-        {
-            "path": [str(path) for path in paths],
-            "subject": facts["uuid"],
-            "label": facts["status"].replace("COVID-19", "covid"),
-            "age": facts["age"],
-            "sex": facts["gender"].map(SEXES),
-            "annotation": [str(path.with_suffix(".txt")) for path in paths],
-        }
-    )
+    table = read_coughvid(folder).drop(columns="cough")
+    return table.assign(annotation=[str(Path(path).with_suffix(".txt")) for path in table["path"]])
 
 
 def esc10(folder: Path) -> pd.DataFrame:
@@ -146,14 +137,3 @@ def esc10(folder: Path) -> pd.DataFrame:
         }
         for path in _glob(folder, "*/*.ogg")
     )
-
-
-READERS: dict[str, Callable[[Path], pd.DataFrame]] = {
-    "donateacry": donateacry,
-    "donateacry-cry-units": cry_units,
-    "voiced": voiced,
-    "kauh": kauh,
-    "covid19-cough": covid19_cough,
-    "coughvid": coughvid,
-    "esc10": esc10,
-}

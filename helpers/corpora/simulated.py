@@ -1,14 +1,12 @@
 """The simulated corpus: a voice per subject, and dials for what is unknown in real data."""
 
-import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from helpers.cache import cache_dir, code_digest
-from helpers.corpora.folders import build_folder
+from helpers.cache import code_digest, entry, remember_folder
 from helpers.corpora.synthesis import TRAITS, synthesise
 from helpers.errors import InputError
 
@@ -98,8 +96,7 @@ def simulate(
             sound.units.to_csv(folder / f"{name}.lab", sep=" ", header=False, index=False)
 
     dials = (kind, subjects, recordings, effect, channel, confound, len(labels), seconds, sr, seed)
-    key = hashlib.sha256(f"{dials}{code_digest(__name__)}".encode()).hexdigest()[:16]
-    folder = build_folder(cache_dir() / "simulated" / key, record)
+    folder = remember_folder(entry("simulated", (repr(dials), code_digest(__name__))), record)
     return pd.DataFrame(
         {
             "path": [str(folder / f"{name}.wav") for name in names],

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from helpers.cache import code_digest
-from helpers.corpora.folders import build_folder
+from helpers.cache import code_digest, remember_folder
 
 
 def as_wav(folder: Path) -> Path:
@@ -21,4 +20,4 @@ def as_wav(folder: Path) -> Path:
             y = (np.fromfile(header.with_suffix(".dat"), "<i4") - baseline) / gain
             soundfile.write(target / f"{header.stem}.wav", y, int(record[2]), "FLOAT")
 
-    return build_folder(folder.with_name(f"{folder.name}-{code_digest(__name__)[:8]}"), convert)
+    return remember_folder(folder.with_name(f"{folder.name}-{code_digest(__name__)[:8]}"), convert)

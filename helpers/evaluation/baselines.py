@@ -14,6 +14,10 @@ from helpers.folds import subject_codes
 
 Floats = NDArray[np.float64]
 
+#: The size of a quantity's terms for its bins, beside that of its slope. Three sets of bins
+#: overlap.
+BENDS = 0.4
+
 
 class CovariateModel(ClassifierMixin, BaseEstimator):
     """Logistic regression on the `readings` of covariates, each trusted as far as it has earned.
@@ -55,7 +59,8 @@ class CovariateModel(ClassifierMixin, BaseEstimator):
         """Each block of terms: the one term that each row has, its size, and how many there are."""
         blocks = []
         for x, code, cuts, known in zip(X.T, self.codes, self.edges_, self.sorted_, strict=True):
-            blocks += [(bin_numbers(x, e, code=code), np.ones(len(x)), len(e) + 2) for e in cuts]
+            size = np.full(len(x), 1.0 if code else BENDS)
+            blocks += [(bin_numbers(x, edges, code=code), size, len(edges) + 2) for edges in cuts]
             if not code and len(known):
                 rank = (known.searchsorted(x) + known.searchsorted(x, "right")) / (2 * len(known))
                 slope = np.where(np.isfinite(x), (rank - 0.5) * np.sqrt(12), 0)
@@ -78,5 +83,6 @@ def _spread(term: NDArray, size: Floats, count: int, label: NDArray, weight: Flo
     mass = np.bincount(term, weight * size**2, count)
     chi2 = (surprise[mass > 0] ** 2 / np.outer(mass[mass > 0], share)).sum()
     freedom = max(int((mass > 0).sum()) - 1, 1) * (len(share) - 1)
-    excess = max(chi2 - freedom - np.sqrt(2 * freedom), 0.02)
+    noise = np.sqrt(2 * freedom)
+    excess = noise * np.logaddexp(0, (chi2 - freedom) / noise - 2)  # small within two deviations
     return float(np.sqrt(4 * excess / weight.sum()))

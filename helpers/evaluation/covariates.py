@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 
 from helpers.errors import InputError
 from helpers.features.sets import TOP_RATE
-from helpers.features.table import extract_table, shared_rate
+from helpers.features.table import extract_inspected, shared_rate
 
 #: The columns that say which row is which. A length is measured from them, as equipment.
 BOOKKEEPING = (
     *("path", "subject", "label", "group", "digest", "fault", "recording", "annotation"),
     *("start", "end", "stretch_start", "stretch_end", "seconds", "restates_label"),
+    *("held_out", "source_row"),
 )
-SPAN = ["start", "end"]
+SPAN, FACTS = ["start", "end"], ["path", "digest", "sample_rate"]
 #: A column with no more values than this is a list of categories and nothing else.
 FEW_VALUES = 12
 
@@ -69,18 +70,18 @@ def measure_equipment(rows: pd.DataFrame) -> pd.DataFrame:
     if "digest" not in rows or "path" not in rows:
         raise InputError("Equipment is measured on files: give the rows that extract_table made.")
     spans = rows.filter(["stretch_start", "stretch_end"] if "stretch_start" in rows else SPAN)
-    clips = rows[["path"]].join(spans.set_axis(SPAN[: spans.shape[1]], axis="columns"))
+    clips = rows[FACTS].join(spans.set_axis(SPAN[: spans.shape[1]], axis="columns"))
     # Half an hour at the top rate takes about 1 GB to analyse.
     rate = min(shared_rate(rows["sample_rate"]), TOP_RATE if rows["seconds"].max() < 1800 else 8000)
 
     def measured(clips: pd.DataFrame) -> pd.DataFrame:
-        found = extract_table(clips.assign(row=clips.index), "equipment", sr=rate)
+        found = extract_inspected(clips.assign(row=clips.index), "equipment", sr=rate)
         return found.X.set_axis(found.rows["row"]).reindex(rows.index)
 
     table = measured(clips)
     alone = rows.groupby("path")["subject"].transform("nunique") == 1
     if "start" in clips and (bare := table["pauses_level"].isna() & alone).any():
-        table = table.fillna(measured(clips.loc[bare, ["path"]]).filter(like="pauses_"))
+        table = table.fillna(measured(clips.loc[bare, FACTS]).filter(like="pauses_"))
     length = rows["seconds"]
     if "start" in clips:
         length = np.fmin(clips["end"], length) - clips["start"].fillna(0)
@@ -117,12 +118,13 @@ def readings(table: pd.DataFrame) -> list[Reading]:
 def _parts(column: pd.Series) -> Iterator[tuple[str, bool, NDArray[np.float64]]]:
     text = column.astype(object).map(str, na_action="ignore")
     code, values = pd.factorize(text, sort=True, use_na_sentinel=False)
-    if len(values) < len(column):
-        yield "it", True, code.astype(float)
-    if pd.api.types.is_numeric_dtype(column):
-        if len(values) > 2:
-            yield "it", False, column.to_numpy(float, na_value=np.nan)
-    elif len(values) > FEW_VALUES:  # dates, ids and free text
+    numeric = pd.api.types.is_numeric_dtype(column)
+    whole = [("it", True, code.astype(float))] * (len(values) < len(column))
+    if numeric and len(values) > 2:  # the reading that suits the column better comes first
+        place = len(whole) * (len(values) <= FEW_VALUES)
+        whole.insert(place, ("it", False, column.to_numpy(float, na_value=np.nan)))
+    yield from whole
+    if not numeric and len(values) > FEW_VALUES:  # dates, ids and free text
         yield "its place in sorted order", False, np.where(text.isna(), np.nan, code)
         text = text.fillna("").astype(str).str.casefold()
         numbers = pd.DataFrame(text.str.findall(r"[0-9]{1,15}").str[:6].tolist()).astype(float)

@@ -9,7 +9,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve
 
-from helpers.evaluation.covariates import FEW_VALUES
+from helpers.evaluation.covariates import FEW_VALUES, binnings
 from helpers.evaluation.metrics import Floats
 
 
@@ -63,6 +63,8 @@ def levels(values: pd.Series) -> pd.Series:
     """``values`` as categories; numbers with more than twelve values are cut in thirds."""
     if not pd.api.types.is_numeric_dtype(values) or values.nunique() <= FEW_VALUES:
         return values.astype("category")
-    third = pd.qcut(values, 3, labels=False, duplicates="drop")
+    numbers = values.to_numpy(float, na_value=np.nan)
+    third = pd.Series(binnings(numbers, code=False)[0].searchsorted(numbers), values.index)
+    third = third.where(values.notna())
     spans = values.groupby(third).agg(lambda part: f"{part.min():.4g} to {part.max():.4g}")
     return third.map(spans).astype(pd.CategoricalDtype(spans.unique()))

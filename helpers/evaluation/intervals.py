@@ -60,29 +60,34 @@ class Estimate(NamedTuple):
         between = (self.folds - 1) / 2 * ((deals - deals.mean()) ** 2).sum() if len(deals) else 0
         return draws.var() + (self.guess * draws.var() + between) / max(len(deals), 1)
 
-    def interval(self, k: int, *, share: bool) -> Score:
-        """Measure ``k`` with its interval, which stays between 0 and 1 for a ``share``."""
+    def interval(self, k: int, *, share: bool, trials: int | None = None) -> Score:
+        """Measure ``k`` with its interval, which stays between 0 and 1 for a ``share``.
+
+        A share of exactly 0 or 1 has no variance, and is taken to rest on ``trials`` or all
+        subjects.
+        """
         value, variance = float(self.value[k]), self.variance(k)
         t = stdtrit(max(self.subjects - 1, 1), 0.975)
         if not share:
             return Score(value, *(float(value + t * side * np.sqrt(variance)) for side in (-1, 1)))
         # Wilson's interval, for as many independent trials as would give this variance.
         spread = value * (1 - value)
-        c = t**2 * (1 / self.subjects if spread < 1e-12 else variance / spread)
+        c = t**2 * (1 / (trials or self.subjects) if spread < 1e-12 else variance / spread)
         centre, half = value + c / 2, np.sqrt(c * max(spread, 0) + c**2 / 4)
         low, high = np.clip((centre + np.array([-half, half])) / (1 + c), 0, 1)
         return Score(value, float(min(low, value)), float(max(high, value)))
 
 
-def training_share(auc: float, draws: Floats) -> float:
+def training_share(auc: float, draws: Floats, subjects: int) -> float:
     """The variance of training that goes with this AUC, as a share of that of testing.
 
     With no signal, each subject sways the score as much by training the other folds as by being
-    tested, so the share is 1. It fades as the AUC stands more standard errors clear of chance.
+    tested, so the share is 1. It fades as the AUC stands more standard errors clear of chance. It
+    is also less with few subjects, whose small folds already inflate the variance over resamples.
     """
     draws = draws[np.isfinite(draws)]
     noise = 25 * draws.var() if len(draws) else 0.0  # the share is a half at five standard errors
-    return float(noise / (noise + (auc - 0.5) ** 2)) if noise else 0.0
+    return float(noise / (noise + (auc - 0.5) ** 2) * subjects / (subjects + 30)) if noise else 0.0
 
 
 def estimate(
@@ -93,7 +98,7 @@ def estimate(
     ``subject`` (numbered from 0) and ``deal`` say where each of the n predictions comes from.
     """
     n, rng = int(subject.max(initial=0)) + 1, np.random.default_rng(0)
-    block = 50 if n > 2000 else 250  # draws held in memory at once
+    block = DRAWS if n <= 250 else 250 if n <= 2000 else 50  # draws held in memory at once
     draws = []
     for _ in range(DRAWS // block):
         drawn = rng.integers(n, size=(block, n)) + n * np.arange(block)[:, None]

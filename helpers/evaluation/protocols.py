@@ -71,7 +71,8 @@ def _prepare(X: Any, rows: pd.DataFrame) -> tuple[Any, pd.DataFrame, NDArray[np.
     return X if len(used) == len(rows) else take(X, used), rows.iloc[used], used
 
 
-def _splits(rows: pd.DataFrame, split: str, folds: int, repeats: int, seed: int) -> list[Split]:
+def deal(rows: pd.DataFrame, split: str, folds: int, repeats: int, seed: int) -> list[Split]:
+    """Stratified folds of rows that have a ``label`` and a ``group``, dealt ``repeats`` times."""
     if split not in ("subject", "leaky-random"):
         raise InputError(f"split must be 'subject' or 'leaky-random', not {split!r}.")
     if repeats < 1:
@@ -86,6 +87,15 @@ def _splits(rows: pd.DataFrame, split: str, folds: int, repeats: int, seed: int)
     return splits
 
 
+def case_of(classes: list[Any], positive: Any) -> int | None:
+    """The position of the class to detect among two: ``positive``, or else a guess."""
+    if positive is not None and (positive not in classes or len(classes) != 2):
+        raise InputError(f"positive={positive!r} must be one of two classes; found {classes}.")
+    if len(classes) != 2:
+        return None
+    return positive_class(classes) if positive is None else classes.index(positive)
+
+
 def _run(
     model: Any,
     X: Any,
@@ -98,11 +108,7 @@ def _run(
 ) -> Evaluation:
     y = rows["label"].to_numpy()
     classes = np.unique(y).tolist()
-    if positive is not None and (positive not in classes or len(classes) != 2):
-        raise InputError(f"positive={positive!r} must be one of two classes; found {classes}.")
-    detected = None
-    if len(classes) == 2:
-        detected = positive_class(classes) if positive is None else classes.index(positive)
+    detected = case_of(classes, positive)
     groups = None if split == "leaky-random" else codes(rows["group"])
     fits = fit_splits(model, X, y, groups, splits, **options)
     return Evaluation(rows.reset_index(drop=True), fits, classes, detected, unit, split)
@@ -131,7 +137,8 @@ def evaluate(
     ----------
     model
         A scikit-learn classifier or pipeline; put scalers and selectors inside it. A ``fit`` that
-        takes ``groups`` is given the subjects of its training rows.
+        takes ``groups`` is given the subjects of its training rows, and a search such as
+        ``GridSearchCV`` has its own folds dealt by subject.
     X
         Features, shape (n, d). A DataFrame that is indexed by labels is matched by them.
     rows
@@ -160,7 +167,7 @@ def evaluate(
     1.00 (0.82–1.00)
     """
     X, rows, _ = _prepare(X, rows)
-    splits = _splits(rows, split, folds, repeats, seed)
+    splits = deal(rows, split, folds, repeats, seed)
     return _run(model, X, rows, splits, split, unit, positive, keep=keep, cache_key=cache_key)
 
 
@@ -187,7 +194,7 @@ def transfer(
         )
         splits = [
             Split(0, s.fold, s.train[source[s.train]], s.test[target[s.test]])
-            for s in _splits(rows, "subject", 5, 1, seed)
+            for s in deal(rows, "subject", 5, 1, seed)
             if target[s.test].any()
         ]
     return _run(model, X, rows, splits, protocol)
@@ -243,7 +250,7 @@ def permutation_test(
 
     def score(labels: NDArray) -> float:
         table = rows.assign(label=labels)
-        splits = _splits(table, "subject", folds, 1, seed)
+        splits = deal(table, "subject", folds, 1, seed)
         return _run(model, X, table, splits, "subject").value(metric)
 
     observed = score(rows["label"].to_numpy())

@@ -7,25 +7,24 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.dummy import DummyClassifier
 
 from helpers.errors import InputError
 from helpers.evaluation import curves
 from helpers.evaluation.baselines import CovariateModel
 from helpers.evaluation.covariates import covariates, measure_equipment, readings
-from helpers.evaluation.fitting import Fit, fit_splits
-from helpers.evaluation.intervals import Estimate, estimate, training_share
-from helpers.evaluation.items import Items, Unit, counted_level, number_rows, pool
+from helpers.evaluation.fitting import Fit, cross_validated, fit_splits
+from helpers.evaluation.items import Unit
 from helpers.evaluation.metrics import (
     METRICS,
+    ONE_SIDED,
     Floats,
     Score,
     at_prevalence,
-    confusion_metrics,
-    fold_auc,
     ratio,
 )
+from helpers.evaluation.scored import Scored
 from helpers.folds import codes
 
 
@@ -36,7 +35,7 @@ def _place(metric: str) -> int:
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation:
+class Evaluation(Scored):
     """What ``evaluate`` found. Chapter 6 teaches how to read it.
 
     Intervals are 95% confidence intervals. They cover the choice of the people who were tested and,
@@ -45,7 +44,9 @@ class Evaluation:
     Attributes
     ----------
     unit
-        What a score should count: ``"segment"``, ``"recording"`` or ``"subject"``. See `counted`.
+        What a score should count: ``"segment"``, ``"recording"`` or ``"subject"``.
+    counted
+        What it does count: ``unit``, or stretches or segments if any such unit has two labels.
     classes
         The labels, sorted.
     positive
@@ -54,21 +55,9 @@ class Evaluation:
         The rows evaluated, with ``recording`` and ``group`` (subjects who may be one person).
     split
         The protocol that ran, in words.
+    external
+        The model was trained on rows that are not here, so a baseline is cross-validated on these.
     """
-
-    rows: pd.DataFrame
-    fits: list[Fit]
-    classes: list[Any]
-    positive: int | None
-    unit: Unit
-    split: str
-    scored: NDArray[np.bool_] | None = None
-    strata: NDArray[np.intp] | None = None
-    weighted: bool = False
-
-    def __post_init__(self) -> None:
-        if self.unit not in ("segment", "recording", "subject"):
-            raise InputError(f"unit must be segment, recording or subject, not {self.unit!r}.")
 
     def by(self, unit: Unit) -> Self:
         """The same predictions, averaged within each segment, recording or subject."""
@@ -87,49 +76,27 @@ class Evaluation:
         """The same predictions, weighted so that each person counts once."""
         return self._with(weighted=True)
 
-    def _with(self, **changes: Any) -> Self:
-        changed = replace(self, **changes)
-        changed.__dict__["_numbers"] = self._numbers  # the rows are the same
-        return changed
+    def at_thresholds(self, thresholds: Sequence[float]) -> Self:
+        """The same scores, called a case from these probabilities up: one for each of ``fits``."""
+        return self._with(thresholds=thresholds)
 
-    @cached_property
-    def _numbers(self) -> dict[str, NDArray[np.intp]]:
-        return number_rows(self.rows)
+    def threshold_for(self, sensitivity: float) -> float:
+        """The highest threshold that can be expected to find this share of new cases."""
+        cases = self._y == self.positive
+        p, weight = self._items.scores[cases, self.positive], self._weight[cases]
+        weight = weight[np.argsort(p)] / len(set(self._items.repeat))
+        # A new case is as likely to fall in any gap between these, or below them all.
+        missed = (np.cumsum(weight) - weight + 1) / (weight.sum() + 1)
+        return float(np.sort(p)[max((missed <= 1 - sensitivity + 1e-9).sum() - 1, 0)])
 
-    @cached_property
-    def counted(self) -> str:
-        """What is counted: ``unit``, or stretches or segments if any such unit has two labels."""
-        return counted_level(self._numbers, self.rows["label"].to_numpy(), self.unit)
+    def with_fits(self, fits: list[Fit]) -> Self:
+        """Other models' predictions for the same rows, counted in the same way."""
+        return self._with(fits=fits, thresholds=())
 
     @property
     def counting(self) -> str:
         """`counted` in the plural."""
         return "stretches" if self.counted == "stretch" else f"{self.counted}s"
-
-    @cached_property
-    def _items(self) -> Items:
-        return pool(self.fits, self._numbers[self.counted], self.scored)
-
-    @cached_property
-    def _y(self) -> NDArray[np.intp]:
-        return np.searchsorted(self.classes, self.rows["label"].to_numpy()[self._items.row])
-
-    @cached_property
-    def _group(self) -> NDArray[np.intp]:
-        return codes(self.rows["group"].to_numpy()[self._items.row])
-
-    @cached_property
-    def _weight(self) -> Floats:
-        if not self.weighted:
-            return np.ones(len(self._y))
-        return len(set(self._items.repeat)) / np.bincount(self._group)[self._group]
-
-    @cached_property
-    def _folds(self) -> NDArray[np.intp]:
-        """A number for each set of items that the AUC compares with one another."""
-        row, repeat, fold, _ = self._items
-        keys = np.c_[repeat, fold, 0 * row if self.strata is None else self.strata[row]]
-        return np.unique(keys, axis=0, return_inverse=True)[1].ravel()
 
     @property
     def predictions(self) -> pd.DataFrame:
@@ -141,32 +108,9 @@ class Evaluation:
             starts, ends = (rows[prefix + edge].groupby(item) for edge in ("start", "end"))
             rows = rows.assign(start=starts.transform("min"), end=ends.transform("max"))
         table = rows.iloc[row].reset_index(drop=True).assign(repeat=repeat, fold=fold)
-        table["predicted"] = np.array(self.classes)[scores.argmax(axis=1)]
+        table["predicted"] = np.array(self.classes)[self._called]
         table = table.assign(**{f"p_{name}": scores[:, k] for k, name in enumerate(self.classes)})
         return table.assign(person_weight=self._weight) if self.weighted else table
-
-    def _counts(self, weights: Floats) -> Floats:
-        k = len(self.classes)
-        cell = self._y * k + self._items.scores.argmax(axis=1)
-        return (weights @ np.eye(k * k)[cell]).reshape(-1, k, k)
-
-    def _measure(self, weights: Floats) -> Floats:
-        values = confusion_metrics(self._counts(weights), self.positive)
-        values["auc"] = fold_auc(self._y, self._items.scores, self._folds, weights)
-        return np.column_stack([values[name] for name in METRICS])
-
-    def _resample(self, statistic: Callable[[Floats], Floats]) -> Estimate:
-        folds = len({fit.split.fold for fit in self.fits})
-        weighted = lambda weights: statistic(weights * self._weight)  # noqa: E731
-        return estimate(weighted, self._group, self._items.repeat, folds)
-
-    @cached_property
-    def _measures(self) -> Estimate:
-        found = self._resample(self._measure)
-        return found._replace(guess=training_share(found.value[0], found.draws[:, 0]))
-
-    def _estimate(self, statistic: Callable[[Floats], Floats]) -> Estimate:
-        return self._resample(statistic)._replace(guess=self._measures.guess)
 
     def bootstrap(self, statistic: Callable[[Floats], float], *, share: bool = False) -> Score:
         """An interval for your own ``statistic(weights)``: one weight per row of `predictions`.
@@ -178,7 +122,9 @@ class Evaluation:
 
     def score(self, metric: str = "auc") -> Score:
         """One measure with its interval."""
-        return self._measures.interval(_place(metric), share=metric != "mcc")
+        sizes = pd.Series(self._group).groupby(self._y).nunique()
+        trials = sizes.min() if metric in ONE_SIDED and len(sizes) else None
+        return self._measures.interval(_place(metric), share=metric != "mcc", trials=trials)
 
     def value(self, metric: str = "auc") -> float:
         """One measure without the cost of its interval."""
@@ -240,26 +186,30 @@ class Evaluation:
         for one, two in zip(self.fits, other.fits, strict=True):
             odds = (one.scores + 1e-6) * (two.scores + 1e-6)
             fits.append(replace(one, scores=odds / odds.sum(axis=1, keepdims=True)))
-        return self._with(fits=fits)
+        return self.with_fits(fits)
 
     @cached_property
-    def _recordings(self) -> pd.MultiIndex:
-        return pd.MultiIndex.from_frame(self.rows[["recording", "subject"]])
+    def tested_rows(self) -> pd.DataFrame:
+        """Those of ``rows`` that are scored."""
+        tested = np.unique(np.concatenate([fit.split.test for fit in self.fits]))
+        return self.rows.iloc[tested if self.scored is None else tested[self.scored[tested]]]
 
     @cached_property
     def _tested(self) -> pd.MultiIndex:
-        tested = np.unique(np.concatenate([fit.split.test for fit in self.fits]))
-        return self._recordings[
-            tested if self.scored is None else tested[self.scored[tested]]
-        ].unique()
+        return self._recordings[self.tested_rows.index].unique()
 
     def _refit(self, model: Any, X: Any) -> Self:
-        y, splits = self.rows["label"].to_numpy(), [fit.split for fit in self.fits]
-        return self._with(fits=fit_splits(model, X, y, codes(self.rows["group"]), splits))
+        y, groups = self.rows["label"].to_numpy(), codes(self.rows["group"])
+        if not self.external:
+            return self.with_fits(fit_splits(model, X, y, groups, [f.split for f in self.fits]))
+        scores = cross_validated(model, X, y, groups, self.classes)
+        return self.with_fits([replace(self.fits[0], scores=scores, kept=None)])
 
     def majority(self) -> Self:
         """Always answering the commonest class of the training fold, on the same folds."""
-        return self._refit(DummyClassifier(strategy="prior"), np.zeros((len(self.rows), 1)))
+        # Cross-validated scores are pooled, and each fold's prior would pass for a ranking.
+        guess = DummyClassifier(strategy="most_frequent" if self.external else "prior")
+        return self._refit(guess, np.zeros((len(self.rows), 1)))
 
     def baseline(self, table: pd.DataFrame) -> Self:
         """A model of ``table``, which has a row for each of ``rows``, on the same folds.
@@ -280,14 +230,19 @@ class Evaluation:
         return self.baseline(measure_equipment(self.rows))
 
     def subgroups(self, column: str, metric: str = "auc") -> pd.DataFrame:
-        """The score within each value of ``column``; many-valued numbers are cut in thirds."""
-        levels = curves.levels(self.rows[column])
-        parts = {str(name): self.where(levels == name) for name in levels.cat.categories}
-        table = {
-            name: {"subjects": part.n_subjects, **part.score(metric)._asdict()}
-            for name, part in parts.items()
-            if part.n_subjects
-        }
+        """The score within each value of ``column``; many-valued numbers are cut in thirds.
+
+        It is NaN unless two of a group's classes have three subjects each.
+        """
+        levels, table = curves.levels(self.rows[column]), {}
+        for name in levels.cat.categories:
+            if (part := self.where(levels == name)).n_subjects:
+                enough = (part.tested_rows.groupby("label")["subject"].nunique() >= 3).sum() > 1
+                score = part.score(metric) if enough else Score(np.nan, np.nan, np.nan)
+                table[f"{name:g}" if isinstance(name, float) else str(name)] = (
+                    part.n_subjects,
+                    *score,
+                )
         columns = ["subjects", *Score._fields]
         return pd.DataFrame(table.values(), pd.Index(table, name=column), columns)
 
@@ -341,7 +296,7 @@ class Evaluation:
     @property
     def n_subjects(self) -> int:
         """How many subjects were scored."""
-        return len(set(self._numbers["subject"][self._items.row]))
+        return len(set(self._numbers["subject"][self.tested_rows.index]))
 
     @property
     def n_recordings(self) -> int:

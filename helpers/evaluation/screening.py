@@ -42,11 +42,14 @@ def screen(
                 )
     tests = pd.DataFrame(found, columns=["covariate", "strength", "p_value", "contrast"])
     tests = tests.astype({"strength": float, "p_value": float})
-    tests = tests.sort_values("p_value", kind="stable")
+    by_p = tests["p_value"].rank(method="first")
     tests["p_value"] = (tests["p_value"] * len(tests)).clip(upper=1)  # Bonferroni
     tests.insert(3, "confound", (tests["p_value"] < ALPHA) & (tests["strength"] >= WEAKEST))
-    tests = tests.sort_values("confound", ascending=False, kind="stable")
-    tests = tests.drop_duplicates("covariate").set_index("covariate")
+    # Each covariate shows its clearest test, but is put in words by the plainest that found it.
+    plainest = tests[tests["confound"]].groupby("covariate")["contrast"].first()
+    tests = tests.assign(rank=by_p).sort_values(["confound", "rank"], ascending=[False, True])
+    tests = tests.drop_duplicates("covariate").set_index("covariate").drop(columns="rank")
+    tests["contrast"] = [plainest.get(name, own) for name, own in tests["contrast"].items()]
     tests["contrast"] = [_contrast(*what) for what in tests["contrast"]]
     return tests.sort_values(["confound", "strength"], ascending=False, kind="stable")
 

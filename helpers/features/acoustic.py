@@ -3,11 +3,12 @@
 import numpy as np
 
 from helpers.features.banks import filter_bank, mel_resolution
-from helpers.features.cepstra import EMPHASIS, dct_matrix, delta
+from helpers.features.cepstra import dct_matrix, delta
 from helpers.features.lpc import formants, lpc, lpcc
 from helpers.features.pitch import track_pitch
 from helpers.features.spectrum import Framing, frame_blocks, plan_frames, power_blocks, to_db
 from helpers.features.statistics import STATISTICS, summarise
+from helpers.preprocessing.basic import EMPHASIS
 from helpers.preprocessing.units import find_units
 
 N_FILTERS, ORDER = 26, 12

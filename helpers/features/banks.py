@@ -1,21 +1,16 @@
 """Mel, Bark and gammatone filter banks: matrices that pool FFT bins into bands."""
 
+import warnings
 from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from helpers.cache import code_digest, remember, versions
 from helpers.errors import InputError
 from helpers.features.spectrum import Framing
 
 Scale = Literal["mel", "bark", "erb"]
-
-#: Hz to each scale, and back. Bark is Traunmüller's form; ERB is Glasberg and Moore's.
-SCALES = {
-    "mel": (lambda f: 2595 * np.log10(1 + f / 700), lambda m: 700 * (10 ** (m / 2595) - 1)),
-    "bark": (lambda f: 26.81 * f / (1960 + f) - 0.53, lambda z: 1960 * (z + 0.53) / (26.28 - z)),
-    "erb": (lambda f: 9.26449 * np.log1p(f / 228.833), lambda e: 228.833 * np.expm1(e / 9.26449)),
-}
 
 #: Centre of the lowest gammatone filter, in Hz.
 LOWEST_GAMMATONE = 50.0
@@ -28,14 +23,37 @@ class Bank(NamedTuple):
     centres: np.ndarray
 
 
-def _spaced(scale: Scale, low: float, high: float, n: int) -> np.ndarray:
-    forward, back = SCALES[scale]
-    return back(np.linspace(forward(low), forward(high), n))
-
-
 def mel_resolution(*, n_filters: int, fmax: float) -> float:
     """A spacing of FFT bins, in Hz, that leaves even the narrowest mel filter well fed."""
-    return 0.75 * float(_spaced("mel", 0, fmax, max(n_filters, 1) + 2)[2])
+    return 0.75 * 700 * ((1 + fmax / 700) ** (2 / (max(n_filters, 1) + 1)) - 1)
+
+
+def _mel(framing: Framing, n_filters: int, fmax: float) -> Bank:
+    import librosa
+
+    size = {"sr": framing.sr, "n_fft": framing.n_fft, "n_mels": n_filters}
+    with warnings.catch_warnings(action="ignore"):  # an empty filter is an error in `filter_bank`
+        weights = librosa.filters.mel(**size, fmax=fmax, htk=True, norm=None)
+    return Bank(weights.T, librosa.mel_frequencies(n_filters + 2, fmax=fmax, htk=True)[1:-1])
+
+
+def _bark(framing: Framing, n_filters: int, fmax: float) -> Bank:
+    """Triangles on Traunmüller's form of the Bark scale."""
+    z = np.linspace(0, 26.81 * fmax / (1960 + fmax), n_filters + 2)
+    edges, f = 1960 * z / (26.81 - z), framing.frequencies[:, None]
+    low, centres, high = edges[:-2], edges[1:-1], edges[2:]
+    weights = np.minimum((f - low) / (centres - low), (high - f) / (high - centres))
+    return Bank(weights.clip(0), centres)
+
+
+def _erb(framing: Framing, n_filters: int, fmax: float) -> Bank:
+    from gammatone.filters import erb_space
+
+    centres, f = erb_space(LOWEST_GAMMATONE, fmax, n_filters)[::-1], framing.frequencies[:, None]
+    width = 1.019 * (24.7 + centres / 9.26449)  # Glasberg and Moore's
+    weights = (1 + ((f - centres) / width) ** 2) ** -4.0 * (f <= fmax)
+    weights[weights < 1e-12] = 0  # products of such tails are subnormal numbers, which are slow
+    return Bank(weights, centres)
 
 
 @cache
@@ -64,22 +82,16 @@ def filter_bank(
         )
     if n_filters < 1:
         raise InputError(f"n_filters must be 1 or more, not {n_filters}.")
-    f = framing.frequencies[:, None]
-    if scale == "erb":
-        centres = _spaced(scale, LOWEST_GAMMATONE, fmax, n_filters + 1)[:-1]
-        width = 1.019 * (24.7 + centres / 9.26449)
-        weights = (1 + ((f - centres) / width) ** 2) ** -4.0 * (f <= fmax)
-        weights[weights < 1e-12] = 0  # products of such tails are subnormal numbers, which are slow
-    else:
-        edges = _spaced(scale, 0, fmax, n_filters + 2)
-        low, centres, high = edges[:-2], edges[1:-1], edges[2:]
-        weights = np.minimum((f - low) / (centres - low), (high - f) / (high - centres)).clip(0)
+    # Kept on disk, because importing the two libraries would double the time of one prediction.
+    key = scale, framing, n_filters, fmax, code_digest(__name__), versions("librosa", "gammatone")
+    build = {"mel": _mel, "bark": _bark, "erb": _erb}[scale]
+    weights, centres = remember("banks", key, lambda: build(framing, n_filters, fmax), wait=False)
     if empty := int((weights.max(axis=0) < 1e-6).sum()):
         raise InputError(
             f"{empty} of {n_filters} {scale} filters cover no bin of a {framing.n_fft}-point FFT. "
             "Use fewer filters or a larger n_fft."
         )
-    bank = Bank(weights.astype(np.float32), centres)
+    bank = Bank(np.ascontiguousarray(weights, np.float32), centres)
     for shared in bank:
         shared.flags.writeable = False
     return bank

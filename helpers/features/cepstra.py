@@ -9,9 +9,8 @@ import scipy.fft
 
 from helpers.errors import InputError
 from helpers.features.banks import Scale, filter_bank, mel_resolution
-from helpers.features.spectrum import Framing, plan_frames, spectrogram, to_db
-
-EMPHASIS = 0.97
+from helpers.features.spectrum import Framing, plan_frames, power_spectrogram, to_db
+from helpers.preprocessing.basic import EMPHASIS
 
 
 @cache
@@ -99,7 +98,7 @@ def cepstra(
     banks = (("mel", n_filters), ("erb", n_filters))
     framing, weights = _plan(sr, frame_ms, overlap, banks, n_fft, fmax)
     dct = dct_matrix(n_filters, n_coefficients)
-    levels = to_db(spectrogram(y, framing=framing, bank=weights, emphasis=EMPHASIS))
+    levels = to_db(power_spectrogram(y, framing=framing, bank=weights, emphasis=EMPHASIS))
     return (dct.T @ levels.T.reshape(2, n_filters, -1)).transpose(2, 0, 1)
 
 
@@ -185,7 +184,7 @@ def mfcc_frames(
         n_fft = _plan(sr, frame_ms, 0.5, (("mel", max(*counts, 30)),), None, fmax)[0].n_fft
     framing, weights = _plan(sr, frame_ms, 0.5, tuple(("mel", n) for n in counts), n_fft, fmax)
     framing.count(len(y))
-    power = spectrogram(_one_second(y, sr), framing=framing, bank=weights, emphasis=EMPHASIS)
+    power = power_spectrogram(_one_second(y, sr), framing=framing, bank=weights, emphasis=EMPHASIS)
     levels = np.split(to_db(power), np.cumsum(counts)[:-1], axis=1)
     values = [dct_matrix(bank.shape[1], n_coefficients).T @ bank.T for bank in levels]
     return np.concatenate(values, axis=None), _frame_names(counts, n_coefficients, len(power))

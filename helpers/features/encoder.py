@@ -1,13 +1,15 @@
 """The ``encoder`` set: early layers of a frozen pretrained audio model. Chapter 15 teaches it."""
 
-import os
+import hashlib
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from helpers.audio import resample
+from helpers.cache import file_digest, offline
 from helpers.errors import DataUnavailable, InputError
 from helpers.features.spectrum import plan_frames
 from helpers.preprocessing.basic import normalise
@@ -17,6 +19,7 @@ DEFAULT_MODEL = "openai/whisper-tiny"
 UNTRAINED = "untrained"
 #: A long recording is heard as at most this many windows of at most this many seconds.
 MAX_WINDOWS, WINDOW_SECONDS = 6, 10
+WEIGHTS_AND_SETTINGS = (".safetensors", ".json")
 
 
 def _untrained() -> tuple[Any, Any]:
@@ -36,39 +39,73 @@ def _untrained() -> tuple[Any, Any]:
     return WhisperFeatureExtractor(), network
 
 
-@cache
-def _load(model: str) -> tuple[Any, Any]:
-    """A model's front end and its encoder. Only weights are read; no code of the model's runs."""
+def _unavailable(model: str, error: Exception) -> DataUnavailable:
+    cause = "CRYBOOK_OFFLINE forbids downloads" if offline() else str(error).splitlines()[0]
+    return DataUnavailable(f"Cannot load the audio model {model!r}: {cause}")
+
+
+def with_revision(*, model: str = DEFAULT_MODEL, **options: Any) -> dict[str, Any]:
+    """The options with the model's ``revision``: its commit on the hub, or a hash of its folder."""
     if not find_spec("transformers"):
         raise DataUnavailable('The encoder needs transformers: pip install ".[encoder]".')
+    options["model"] = model
+    if Path(model).is_dir():
+        files = sorted(
+            file for file in Path(model).iterdir() if file.suffix in WEIGHTS_AND_SETTINGS
+        )
+        revision = hashlib.sha1("".join(map(file_digest, files)).encode()).hexdigest()
+        if options.get("revision", revision) != revision:
+            raise InputError(f"The model in {model} has changed since the study was made.")
+        return options | {"model": str(Path(model).absolute()), "revision": revision}
+    if model == UNTRAINED or "revision" in options:
+        return options
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(model, "config.json")
+        if not isinstance(config, str):
+            config = hf_hub_download(model, "config.json", local_files_only=offline())
+    except (OSError, ValueError) as error:
+        raise _unavailable(model, error) from error
+    return options | {"revision": Path(config).parent.name}
+
+
+@cache
+def _load(model: str, revision: str | None, layers: int) -> tuple[Any, Any]:
+    """A model's front end and first layers. Only weights are read; no code of the model's runs."""
+    options = with_revision(model=model, **{"revision": revision} if revision else {})
     if model == UNTRAINED:
         return _untrained()
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    offline = os.environ.get("CRYBOOK_OFFLINE") == "1"
-    source = {"local_files_only": offline, "trust_remote_code": False}
+    source = {"local_files_only": offline(), "trust_remote_code": False}
+    source["revision"] = options["revision"]
     try:
         front = transformers.AutoFeatureExtractor.from_pretrained(model, **source)
+        config = transformers.AutoConfig.from_pretrained(model, **source)
+        config.num_hidden_layers = min(config.num_hidden_layers, max(layers, 1))
         network = transformers.AutoModel.from_pretrained(
-            model, use_safetensors=True, dtype="float32", **source
+            model, config=config, use_safetensors=True, dtype="float32", **source
         )
     except (OSError, ValueError) as error:
-        cause = "CRYBOOK_OFFLINE=1 forbids downloads" if offline else str(error).splitlines()[0]
-        raise DataUnavailable(f"Cannot load the audio model {model!r}: {cause}") from error
-    return front, (network.encoder if network.config.model_type == "whisper" else network).eval()
+        raise _unavailable(model, error) from error
+    return front, (network.get_encoder() if config.model_type == "whisper" else network).eval()
 
 
-def hidden_states(y: np.ndarray, *, model: str, layers: int) -> list[np.ndarray]:
+def hidden_states(
+    y: np.ndarray, *, model: str, layers: int, revision: str | None = None
+) -> list[np.ndarray]:
     """The input to the first transformer layer and the outputs of the next ``layers - 1``.
 
-    ``y`` is at the model's rate, and each result is (n_frames, width). Whisper pads every clip to
-    30 s; running it on the clip alone is many times quicker and leaves no padding to pool.
+    ``y`` is at the model's rate, and each result is (n_frames, width). Whisper's own ``forward``
+    takes only clips padded to 30 s, which is many times slower and mixes the padding into every
+    frame, so its layers are called in turn.
     """
     import torch
 
-    front, network = _load(model)
+    front, network = _load(model, revision, layers)
     rate = front.sampling_rate
     with torch.inference_mode():
         if network.config.model_type != "whisper":
@@ -94,7 +131,12 @@ def _names(layers: int, width: int) -> tuple[str, ...]:
 
 
 def encoder(
-    y: np.ndarray, *, sr: int, model: str = DEFAULT_MODEL, layers: int = 3
+    y: np.ndarray,
+    *,
+    sr: int,
+    model: str = DEFAULT_MODEL,
+    layers: int = 3,
+    revision: str | None = None,
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """The ``encoder`` set: the mean and the standard deviation over time of each hidden unit.
 
@@ -105,6 +147,8 @@ def encoder(
         safetensors weights; or ``"untrained"``.
     layers
         How many of the earliest hidden states to pool.
+    revision
+        The version of the model; see `with_revision`. By default the one in the cache.
 
     Examples
     --------
@@ -114,13 +158,15 @@ def encoder(
     (96, 'layer0mean_0', 'layer2std_15')
     """
     plan_frames(sr=sr, frame_ms=10).count(len(y))
-    rate = _load(model)[0].sampling_rate
+    rate = _load(model, revision, layers)[0].sampling_rate
     windows = np.array_split(normalise(y), -(-len(y) // (WINDOW_SECONDS * sr)))
     windows = [window for window in windows if np.ptp(window)] or windows
     heard = []
     for i in np.linspace(0, len(windows) - 1, min(len(windows), MAX_WINDOWS)).astype(int):
         window = resample(windows[i], sr=sr, to=rate)
         window = np.resize(window, max(len(window), rate // 10))
-        heard.append(np.hstack(hidden_states(window, model=model, layers=layers)))
+        heard.append(
+            np.hstack(hidden_states(window, model=model, layers=layers, revision=revision))
+        )
     frames = np.concatenate(heard)
     return np.r_[frames.mean(axis=0), frames.std(axis=0)], _names(layers, frames.shape[1] // layers)

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import numba
 import numpy as np
 
 from helpers.features.spectrum import FLOOR, Framing
@@ -33,23 +32,11 @@ def lpc(power: np.ndarray, *, order: int) -> np.ndarray:
     >>> lpc(power[None], order=1).round(3).tolist()
     [[1.0, -0.5]]
     """
-    return _levinson((power.astype(np.float64) + FLOOR) @ _cosines(power.shape[1], order))
-
-
-@numba.njit(cache=True, nogil=True, error_model="numpy")
-def _levinson(correlation: np.ndarray) -> np.ndarray:
-    out = np.zeros_like(correlation)
-    for t in range(len(out)):
-        r, a = correlation[t], out[t]
-        a[0], error = 1, r[0] * (1 + 1e-9)  # a trace of white noise keeps pure tones solvable
-        for m in range(1, len(r)):
-            reflection = 0.0
-            for i in range(m):
-                reflection -= a[i] * r[m - i] / error
-            for i in range(m // 2 + 1):
-                a[i], a[m - i] = a[i] + reflection * a[m - i], a[m - i] + reflection * a[i]
-            error *= 1 - reflection**2
-    return out
+    r = (power.astype(np.float64) + FLOOR) @ _cosines(power.shape[1], order)
+    lags = np.arange(order)
+    # A trace of white noise on the diagonal keeps pure tones solvable.
+    toeplitz = r[:, abs(lags[:, None] - lags)] * (1 + 1e-9 * np.eye(order))
+    return np.c_[np.ones(len(r)), np.linalg.solve(toeplitz, -r[:, 1:, None])[..., 0]]
 
 
 def lpcc(a: np.ndarray) -> np.ndarray:
@@ -60,35 +47,12 @@ def lpcc(a: np.ndarray) -> np.ndarray:
     return c[1:].T
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _roots(polynomials: np.ndarray) -> np.ndarray:
-    """Roots of each row by Aberth's iteration, many times faster here than eigenvalues."""
-    n_frames, order = len(polynomials), polynomials.shape[1] - 1
-    out = np.empty((n_frames, order), np.complex128)
-    circle = 0.9 * np.exp(2j * np.pi * (np.arange(order) + 0.4) / order)
-    for t in range(n_frames):
-        z = out[t]
-        z[:] = circle
-        for _ in range(100):
-            largest = 0.0
-            for i in range(order):
-                value, slope, push = 0j, 0j, 0j
-                for coefficient in polynomials[t]:
-                    value, slope = value * z[i] + coefficient, slope * z[i] + value
-                for other in z:
-                    push += _inverse(z[i] - other)
-                step = value * _inverse(slope - value * push)
-                z[i] -= step
-                largest = max(largest, step.real**2 + step.imag**2)
-            if largest < 1e-9:
-                break
-    return out
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _inverse(z: complex) -> complex:
-    """``1 / z``, and 0 for 0."""
-    return z.conjugate() * (1 / max(z.real**2 + z.imag**2, 1e-200))
+    """``np.roots`` of every row at once: the eigenvalues of its companion matrix."""
+    order = polynomials.shape[1] - 1
+    companions = np.tile(np.eye(order, k=-1), (len(polynomials), 1, 1))
+    companions[:, 0] = -polynomials[:, 1:]
+    return np.linalg.eigvals(companions)
 
 
 def formants(power: np.ndarray, *, framing: Framing, n_formants: int = 6) -> np.ndarray:

@@ -1,57 +1,90 @@
-"""The feature sets by name.
+"""The feature sets by name, and what each needs.
 
-A set is a function ``(y, *, sr, **options) -> (values, names)``. It gets a float32 signal that is
-finite and not silent, and gives the same result at any gain. ``names`` is a tuple that depends on
-``sr`` and the options alone. ``values`` has one number per name, or is one (n_frames, d) array
-under a single name. A signal that is too short is an ``AudioError``.
+A built-in set is a function ``(y, *, sr, **options) -> (values, names)``. It gets a float32 signal
+that is finite and not silent, and gives the same result at any gain. ``names`` is a tuple that
+depends on ``sr`` and the options alone. ``values`` has one number per name, or is one (n_frames, d)
+array under a single name. A signal that is too short is an ``AudioError``.
 """
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from helpers.errors import AudioError, InputError
+from helpers.features.families import feature_groups as feature_groups
 
-#: Name to (module, function). A module is imported when its set is first used.
-SETS = {
-    "cepstral": ("helpers.features.cepstra", "cepstral"),
-    "cepstral-frames": ("helpers.features.cepstra", "cepstral_frames"),
-    "mfcc-frames": ("helpers.features.cepstra", "mfcc_frames"),
-    "acoustic": ("helpers.features.acoustic", "acoustic"),
-    "wide": ("helpers.features.wide", "wide"),
-    "summary": ("helpers.features.summary", "summary"),
-    "encoder": ("helpers.features.encoder", "encoder"),
-    "equipment": ("helpers.features.equipment", "equipment"),
-}
+#: A user's own features: ``f(y, *, sr)``, which returns a Series of named numbers.
+FeatureFunction = Callable[..., pd.Series]
 
 #: Higher rates add only ultrasound, and an hour of them would not fit in memory.
 TOP_RATE = 48_000
 
 
-def top_rate(features: str, options: Mapping[str, Any]) -> int:
-    """The highest sample rate, in Hz, that a set makes use of. A table is read no faster."""
-    if features == "wide" and "lowpass" in options.get("steps", ["lowpass"]):
-        return 24_000
-    return 16_000 if features in ("summary", "encoder") else TOP_RATE
+class FeatureSet(NamedTuple):
+    """Where a set's function is, and what the set needs. Its module is imported on first use."""
+
+    module: str
+    function: str
+    top_rate: int = TOP_RATE  #: the highest sample rate that it makes use of, in Hz
+    lifted_by: tuple[str, ...] = ()  #: options with which it may use any rate
+    libraries: tuple[str, ...] = ("librosa", "gammatone")  #: whose versions may change its values
+    segment: float | None = None  #: the seconds that one row describes, if that is fixed
+    pin: str | None = None  #: its function that adds to the options what they leave open
+
+    def load(self, name: str) -> Callable[..., Any]:
+        """A function of the set's module."""
+        return getattr(import_module(f"helpers.features.{self.module}"), name)
 
 
-def locate(features: str) -> tuple[str, str]:
-    """The module and the function of a set."""
-    if features not in SETS:
-        raise InputError(f"There is no feature set {features!r}. Choose from: {', '.join(SETS)}.")
+SETS = {
+    "cepstral": FeatureSet("cepstra", "cepstral"),
+    "cepstral-frames": FeatureSet("cepstra", "cepstral_frames"),
+    "mfcc-frames": FeatureSet("cepstra", "mfcc_frames", segment=1.0),
+    "acoustic": FeatureSet("acoustic", "acoustic"),
+    "wide": FeatureSet("wide", "wide", 24_000, lifted_by=("steps",)),
+    "summary": FeatureSet("summary", "summary", 16_000),
+    "encoder": FeatureSet(
+        "encoder", "encoder", 16_000, libraries=("torch", "transformers"), pin="with_revision"
+    ),
+    "equipment": FeatureSet("equipment", "equipment", libraries=()),
+}
+#: What is assumed of a user's function or table.
+OWN = FeatureSet("", "", libraries=())
+
+
+def get_set(features: Any) -> FeatureSet:
+    """What a set of this name needs; `OWN` for a function or a table."""
+    if callable(features) or isinstance(features, pd.DataFrame):
+        return OWN
+    if not isinstance(features, str) or features not in SETS:
+        raise InputError(
+            f"There is no feature set {features!r}. Choose from {', '.join(SETS)}, or give a "
+            "function or a DataFrame."
+        )
     return SETS[features]
 
 
+def top_rate(features: Any, options: Mapping[str, Any]) -> int:
+    """The highest sample rate, in Hz, that a set makes use of. A table is read no faster."""
+    needs = get_set(features)
+    return TOP_RATE if set(needs.lifted_by) & set(options) else needs.top_rate
+
+
+def pinned(features: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options, with all that is needed to get the same values later."""
+    needs = get_set(features)
+    return needs.load(needs.pin)(**options) if needs.pin else dict(options)
+
+
 def compute(
-    y: np.ndarray, *, sr: int, features: str, **options: Any
+    y: np.ndarray, *, sr: int, features: str | FeatureFunction, **options: Any
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """Check a signal, and give one set's values and names."""
-    module, function = locate(features)
+    needs = get_set(features)
     y = np.ascontiguousarray(y, dtype=np.float32)
     if y.ndim != 1:
         raise InputError(f"The signal has shape {y.shape}. Average its channels into one first.")
@@ -64,7 +97,12 @@ def compute(
         raise AudioError("holds NaN or infinite samples")
     if low == high:
         raise AudioError("is silent")
-    return getattr(import_module(module), function)(y, sr=int(sr), **options)
+    if isinstance(features, str):
+        return needs.load(needs.function)(y, sr=int(sr), **options)
+    row = features(y.copy(), sr=int(sr), **options)  # a copy, in case it works in place
+    if not isinstance(row, pd.Series) or not row.index.is_unique:
+        raise InputError("A feature function must return a pandas Series with distinct names.")
+    return row.to_numpy(np.float32), tuple(map(str, row.index))
 
 
 @lru_cache(maxsize=16)
@@ -72,18 +110,21 @@ def _index(names: tuple[str, ...]) -> pd.Index:
     return pd.Index(names)
 
 
-def extract(y: np.ndarray, *, sr: int, features: str = "cepstral", **options: Any) -> pd.Series:
-    """Describe one signal with a named feature set (chapters 4 and 5).
+def extract(
+    y: np.ndarray, *, sr: int, features: str | FeatureFunction = "cepstral", **options: Any
+) -> pd.Series:
+    """Describe one signal with a feature set (chapters 4 and 5).
 
     Parameters
     ----------
     y : (n_samples,)
-        Mono signal. Its gain and DC offset do not matter.
+        Mono signal. For the built-in sets, its gain and DC offset do not matter.
     sr : int
         Sample rate in Hz.
-    features : str
+    features : str or function
         ``"cepstral"`` (78 values), ``"cepstral-frames"`` (one cell of shape (n_frames, 78)),
-        ``"mfcc-frames"``, ``"acoustic"``, ``"wide"`` (5,701), ``"summary"`` or ``"encoder"``.
+        ``"mfcc-frames"``, ``"acoustic"``, ``"wide"`` (5,701), ``"summary"``, ``"encoder"`` or
+        ``"equipment"``; or your own ``f(y, *, sr)``, which returns a named Series.
     **options
         Passed to the set's function, such as ``n_filters`` or ``frame_ms``.
 
@@ -101,22 +142,3 @@ def extract(y: np.ndarray, *, sr: int, features: str = "cepstral", **options: An
     """
     values, names = compute(y, sr=sr, features=features, **options)
     return pd.Series(values if values.ndim == 1 else [values], _index(names).view(), copy=False)
-
-
-def feature_groups(columns: Iterable[str]) -> list[str]:
-    """The group of each column.
-
-    That is its coefficient in ``mfcc-frames``, and otherwise its family: the name without its
-    band number and its statistic. ``acoustic`` has the twelve groups of Chang et al.
-
-    Examples
-    --------
-    >>> feature_groups(["mfcc3_frame7", "mfcc3_delta_mean", "formant2_mean", "mel31_max"])
-    ['mfcc3', 'mfcc_delta', 'formant', 'mel']
-    """
-    columns = list(columns)
-    stems = [re.sub(r"_[^_]+(_of\d+)?$", "", column) for column in columns]
-    return [
-        stem if re.search(r"_frame\d", column) else re.sub(r"^(\D+?)\d+(?=_|$)", r"\1", stem)
-        for stem, column in zip(stems, columns, strict=True)
-    ]

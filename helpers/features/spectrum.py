@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-import numba
 import numpy as np
+import scipy.fft
 
 from helpers.errors import AudioError, InputError
-from helpers.features.fft import LANES, frame_spectra, tables
-from helpers.preprocessing.basic import frame
+from helpers.preprocessing.basic import frame, preemphasise
 
 #: FFT points per block of frames. A block's samples and its spectra fit in a 512 kB cache.
 BLOCK = 2**16
@@ -83,46 +82,21 @@ def hamming(length: int) -> np.ndarray:
     return np.hamming(length + 1)[:-1].astype(np.float32)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _mean(y: np.ndarray) -> float:
-    total = 0.0
-    for n in range(len(y)):
-        total += y[n]
-    return total / len(y)
+def frame_blocks(y: np.ndarray, *, framing: Framing, emphasis: float = 0) -> Iterator[np.ndarray]:
+    """The frames of the normalised signal, in blocks of shape (some frames, ``framing.length``).
 
-
-@numba.njit(cache=True, nogil=True)
-def _prepare(
-    y: np.ndarray, before: float, offset: float, gain: float, emphasis: float
-) -> np.ndarray:
-    """Normalise and pre-emphasise in one pass. ``before`` is the sample before the first."""
-    centre, now, past = np.float32(offset), np.float32(gain), np.float32(gain * emphasis)
-    out, later = np.empty_like(y), y[1:]
-    out[0] = (y[0] - centre) * now - (np.float32(before) - centre) * past
-    for n in range(len(later)):
-        out[n + 1] = (later[n] - centre) * now - (y[n] - centre) * past
-    return out
-
-
-def _pieces(y: np.ndarray, framing: Framing, emphasis: float) -> Iterator[np.ndarray]:
-    """``preemphasise(normalise(y))``, a block of frames at a time, with no copy of all of ``y``."""
+    Each block is normalised and pre-emphasised by itself, so a long signal is never copied whole.
+    """
     _, length, hop, n_fft = framing
-    y = np.ascontiguousarray(y, dtype=np.float32)
-    # An odd multiple of LANES keeps the rows of a block from competing for cache lines.
-    n_frames, step = framing.count(len(y)), LANES * (BLOCK // n_fft // LANES | 1)
-    offset = _mean(y)
+    y = np.asarray(y, dtype=np.float32)
+    n_frames, step = framing.count(len(y)), max(BLOCK // n_fft, 1)
+    offset = float(y.mean())
     gain = 1 / (max(float(y.max()) - offset, offset - float(y.min())) or 1)
     for start in range(0, n_frames * hop, step * hop):
-        piece = y[start : start + (step - 1) * hop + length]
-        yield _prepare(
-            piece, float(y[start - 1]) if start else offset, offset, gain, float(emphasis)
-        )
-
-
-def frame_blocks(y: np.ndarray, *, framing: Framing, emphasis: float = 0) -> Iterator[np.ndarray]:
-    """The frames of the normalised signal, in blocks of shape (some frames, ``framing.length``)."""
-    for piece in _pieces(y, framing, emphasis):
-        yield frame(piece, length=framing.length, hop=framing.hop)
+        before = min(start, 1)  # pre-emphasis needs the sample before the block
+        piece = (y[start - before : start + (step - 1) * hop + length] - offset) * gain
+        piece = preemphasise(piece, emphasis) if emphasis else piece
+        yield frame(piece[before:], length=length, hop=hop)
 
 
 def power_blocks(
@@ -130,11 +104,12 @@ def power_blocks(
 ) -> Iterator[np.ndarray]:
     """The power spectra of `frame_blocks`, under a float32 ``window`` (by default Hamming's)."""
     window = hamming(framing.length) if window is None else window
-    for piece in _pieces(y, framing, emphasis):
-        yield frame_spectra(piece, window, framing.hop, *tables(framing.n_fft)).T
+    for frames in frame_blocks(y, framing=framing, emphasis=emphasis):
+        spectra = scipy.fft.rfft(frames * window, framing.n_fft)
+        yield spectra.real**2 + spectra.imag**2
 
 
-def spectrogram(
+def power_spectrogram(
     y: np.ndarray, *, framing: Framing, bank: np.ndarray | None = None, emphasis: float = 0
 ) -> np.ndarray:
     """``|FFT|²`` of each Hamming frame of the normalised signal, by FFT bin or by band (chapter 4).
@@ -157,11 +132,11 @@ def spectrogram(
     --------
     >>> framing = plan_frames(sr=8000)
     >>> y = np.sin(2 * np.pi * 440 * np.arange(8000) / 8000, dtype=np.float32)
-    >>> float(framing.frequencies[spectrogram(y, framing=framing)[0].argmax()])
+    >>> float(framing.frequencies[power_spectrogram(y, framing=framing)[0].argmax()])
     437.5
     """
     spectra = power_blocks(y, framing=framing, emphasis=emphasis)
-    return np.hstack([power.T if bank is None else bank.T @ power.T for power in spectra]).T
+    return np.concatenate([power if bank is None else power @ bank for power in spectra])
 
 
 def to_db(power: np.ndarray) -> np.ndarray:

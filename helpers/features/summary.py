@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from helpers.audio import resample
 from helpers.features.banks import filter_bank
-from helpers.features.cepstra import EMPHASIS, dct_matrix, delta
+from helpers.features.cepstra import dct_matrix, delta
 from helpers.features.spectrum import Framing, plan_frames, power_blocks, to_db
+from helpers.preprocessing.basic import EMPHASIS
 
 #: Higher rates are brought down to this many Hz.
 TOP_RATE = 16_000

@@ -1,28 +1,27 @@
 """Features for a whole table of recordings: cut, spread over the cores, and cached on disk."""
 
-import hashlib
 import math
-import pickle
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from helpers.audio import MIN_RATE, load_audio
-from helpers.cache import atomic, cache_dir, code_digest, file_digest, remember
+from helpers.cache import code_digest, remember, versions
 from helpers.errors import AudioError, InputError
-from helpers.features.sets import compute, locate, top_rate
+from helpers.features.precomputed import join_features
+from helpers.features.sets import FeatureFunction, compute, get_set, pinned, top_rate
 from helpers.parallel import parallel_map
 from helpers.preprocessing.units import find_units
 from helpers.recordings.inspection import inspect, mark_narrow
 
+Features: TypeAlias = str | FeatureFunction | pd.DataFrame
 Stretch = tuple[float, float]
 #: What one row of the table gives: (start, end, values) for each piece, or why there is none.
-Outcome = list[tuple[float, float, np.ndarray]] | str
+Outcome = list[tuple[float, float, Any]] | str
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class FeatureTable:
 
 
 class _Recipe(NamedTuple):
-    features: str
+    features: str | FeatureFunction
     sr: int
     segment: float | str | None
     max_segments: int | None
@@ -97,8 +96,9 @@ def _describe(y: np.ndarray, stretch: Stretch, recipe: _Recipe) -> Outcome:
         pieces = []
         for a, b in cuts:
             try:
-                values, _ = compute(y[a:b], sr=sr, features=features, **options)
-                pieces.append(((first + a) / sr, (first + b) / sr, values))
+                values, names = compute(y[a:b], sr=sr, features=features, **options)
+                row = values if isinstance(features, str) else pd.Series(values, names)
+                pieces.append(((first + a) / sr, (first + b) / sr, row))
             except AudioError as error:
                 reason = error.reason
         if pieces:
@@ -106,18 +106,24 @@ def _describe(y: np.ndarray, stretch: Stretch, recipe: _Recipe) -> Outcome:
     return reason
 
 
-def _describe_file(job: tuple[str, list[Stretch], Path | None], recipe: _Recipe) -> list[Outcome]:
-    """Decode a file once, describe each of its stretches, and store the result."""
-    path, stretches, entry = job
+def _describe_file(path: str, stretches: list[Stretch], recipe: _Recipe) -> list[Outcome]:
+    """Decode a file once, and describe each of its stretches."""
     try:
         y, _ = load_audio(path, sr=recipe.sr)
+        return [_describe(y, stretch, recipe) for stretch in stretches]
     except AudioError as error:
         return [error.reason] * len(stretches)
-    outcomes = [_describe(y, stretch, recipe) for stretch in stretches]
-    if entry:
-        with atomic(entry) as draft:
-            draft.write_bytes(pickle.dumps(outcomes))
-    return outcomes
+    except Exception as error:  # most likely from a user's function
+        error.add_note(f"While describing {path}")
+        raise
+
+
+def _job(file: tuple[str, str, list[Stretch]], recipe: _Recipe, key: str | None) -> list[Outcome]:
+    path, digest, stretches = file
+    describe = partial(_describe_file, path, stretches, recipe)
+    return (
+        remember("features", (key, digest, stretches), describe, wait=False) if key else describe()
+    )
 
 
 def _columns(recipe: _Recipe) -> tuple[str, ...]:
@@ -132,13 +138,9 @@ def _columns(recipe: _Recipe) -> tuple[str, ...]:
         raise InputError(f"{message} Use longer segments or shorter frames.") from None
 
 
-def _hash(*parts: Any) -> str:
-    return hashlib.sha1(repr(parts).encode()).hexdigest()
-
-
 def extract_table(
     table: pd.DataFrame,
-    features: str = "cepstral",
+    features: Features = "cepstral",
     *,
     segment: float | str | None = None,
     max_segments: int | None = None,
@@ -152,8 +154,9 @@ def extract_table(
     ----------
     table : DataFrame
         Needs ``path``. With ``start`` and ``end`` (seconds), a row is that stretch of its file.
-    features : str
-        A set's name, as for ``extract``, which also explains ``**options``.
+    features : str, function or DataFrame
+        A set's name or your own function, as for ``extract``, which also explains ``**options``. Or
+        a table of features that were computed elsewhere, with a ``path`` column or paths as index.
     segment : None, float, "cry" or "cough"
         One row per recording, per segment of this many seconds (the remainder is left out), or
         per unit from ``find_units``. Silent segments are left out. A recording that is shorter
@@ -165,7 +168,8 @@ def extract_table(
         bandwidth, and no more than 48 kHz or than the set can use. A few files that are far
         narrower than the rest are then skipped.
     cache : bool
-        Reuse results, which are stored by sound, settings and feature code.
+        Reuse a built-in set's results, which are stored by sound, settings and code. A function's
+        are never stored, since no one can tell when it has changed.
 
     Returns
     -------
@@ -179,62 +183,88 @@ def extract_table(
     >>> found.X.shape
     (4, 78)
     """
-    module, _ = locate(features)
+    table, top = inspect(table).reset_index(drop=True), top_rate(features, options)
+    if sr is None:
+        table = mark_narrow(table, top=top)
+        if table["sample_rate"].isna().all():
+            example = f" The first, {table.path[0]}: {table.fault[0]}." if len(table) else ""
+            raise InputError(f"The table has no recording that can be read.{example}")
+        sr = min(shared_rate(table["sample_rate"][table["fault"] == ""]), top)
+    cut = {"segment": segment, "max_segments": max_segments}
+    return extract_inspected(table, features, sr=int(sr), cache=cache, **cut, **options)
+
+
+def extract_inspected(
+    table: pd.DataFrame,
+    features: Features,
+    *,
+    sr: int,
+    segment: Any = None,
+    max_segments: Any = None,
+    cache: bool = True,
+    **options: Any,
+) -> FeatureTable:
+    """`extract_table`, for a table that has just been through `inspect`."""
     if segment not in (None, "cry", "cough") and (isinstance(segment, str) or not segment > 0):
         raise InputError(f'segment must be seconds above 0, "cry" or "cough", not {segment!r}.')
     if max_segments is not None and max_segments < 1:
         raise InputError(f"max_segments must be 1 or more, not {max_segments}.")
-    table, top = inspect(table).reset_index(drop=True), top_rate(features, options)
-    if sr is None:
-        table = mark_narrow(table, top=top)
-    reasons = dict(table.fault[table.fault != ""])
-    usable = table[table.fault == ""]
-    if sr is None and usable.empty:
-        example = f" The first, {table.path[0]}: {table.fault[0]}." if len(table) else ""
-        raise InputError(f"The table has no recording that can be read.{example}")
-    rate = min(shared_rate(usable.sample_rate), top) if sr is None else int(sr)
-    recipe = _Recipe(features, rate, segment, max_segments, dict(sorted(options.items())))
-    files = sorted(Path(options["model"]).glob("*")) if "model" in options else []
-    weights = [file_digest(file) for file in files if file.is_file()]  # of a model in a folder
-    key = _hash(recipe, weights, code_digest(module, __name__))
-    name = partial(_columns, recipe)
-    columns = remember("columns", key, name) if cache else name()
-
-    spans = usable.reindex(columns=["start", "end"]).astype(float)
-    spans = spans.fillna({"start": 0.0, "end": math.inf})
-    stretches = dict(zip(usable.index, map(tuple, spans.to_numpy().tolist()), strict=True))
-    paths, shelf = table.path.tolist(), cache_dir() / "features" / key
-    outcomes: dict[int, Outcome] = {}
-    jobs, waiting = [], []
-    for (digest, native), at in usable.groupby(["digest", "sample_rate"]).indices.items():
-        members = usable.index.to_numpy()[at].tolist()
-        wanted = sorted({stretches[row] for row in members})
-        entry = shelf / _hash(digest, int(native), wanted) if cache else None
-        if entry and entry.exists():
-            found = dict(zip(wanted, pickle.loads(entry.read_bytes()), strict=True))
-            outcomes.update({row: found[stretches[row]] for row in members})
-        else:
-            jobs.append((paths[members[0]], wanted, entry))
-            waiting.append(members)
-    results = parallel_map(partial(_describe_file, recipe=recipe), jobs, label=features)
-    for (_, wanted, _), members, result in zip(jobs, waiting, results, strict=True):
-        found = dict(zip(wanted, result, strict=True))
-        outcomes.update({row: found[stretches[row]] for row in members})
-
-    reasons |= {row: why for row, why in outcomes.items() if isinstance(why, str)}
-    pieces = [
-        (row, *piece) for row in usable.index if row not in reasons for piece in outcomes[row]
-    ]
-    owners, starts, ends, values = zip(*pieces, strict=True) if pieces else ((), (), (), ())
-    rows = table.iloc[list(owners)].drop(columns="fault").astype({"sample_rate": int})
-    rows = rows.reset_index(drop=True)
-    if segment is not None:
-        rows = rows.rename(columns={"start": "stretch_start", "end": "stretch_end"})
-        rows = rows.assign(start=starts, end=ends)
-    if values and values[0].ndim > 1:
-        X = pd.DataFrame({columns[0]: pd.Series(list(values), dtype=object)})
+    table = table.reset_index(drop=True)
+    reasons = table.pop("fault").astype(object) if "fault" in table else pd.Series("", table.index)
+    usable, spans = table[reasons == ""], None
+    if isinstance(features, pd.DataFrame):
+        X, at = join_features(usable, features)
+        owners = usable.index[at].tolist()
+        reasons[usable.index.difference(owners)] = "no row in the table of features"
     else:
-        matrix = np.array(values, dtype=np.float32).reshape(len(values), len(columns))
-        X = pd.DataFrame(matrix, columns=list(columns), copy=False)
-    listed = [(paths[row], reasons[row]) for row in sorted(reasons)]
-    return FeatureTable(X, rows, pd.DataFrame(listed, columns=["path", "reason"]), rate)
+        options = dict(sorted(pinned(features, options).items()))
+        recipe = _Recipe(features, sr, segment, max_segments, options)
+        columns, outcomes = _describe_all(usable, recipe, cache=cache)
+        failed = {row: why for row, why in outcomes.items() if isinstance(why, str)}
+        reasons[list(failed)] = list(failed.values())
+        pieces = [(row, *p) for row in usable.index.difference(list(failed)) for p in outcomes[row]]
+        owners, values = [p[0] for p in pieces], [p[3] for p in pieces]
+        X, spans = _matrix(values, columns), [p[1:3] for p in pieces] if segment else None
+    if not isinstance(features, str):
+        X = X.astype(np.float32).replace([np.inf, -np.inf], np.nan)
+    rows = table.iloc[owners].astype({"sample_rate": int}).reset_index(drop=True)
+    if spans is not None:
+        rows = rows.rename(columns={"start": "stretch_start", "end": "stretch_end"})
+        rows[["start", "end"]] = np.reshape(spans, (-1, 2))
+    skipped = pd.DataFrame({"path": table["path"], "reason": reasons})[reasons != ""]
+    return FeatureTable(X, rows, skipped.reset_index(drop=True), sr)
+
+
+def _describe_all(
+    table: pd.DataFrame, recipe: _Recipe, *, cache: bool
+) -> tuple[tuple[str, ...] | None, dict[int, Outcome]]:
+    """A built-in set's columns, and each row's outcome. Equal sound is described once."""
+    key, columns = None, None
+    if isinstance(recipe.features, str):
+        needs, name = get_set(recipe.features), partial(_columns, recipe)
+        code = code_digest(f"helpers.features.{needs.module}", __name__), versions(*needs.libraries)
+        key = repr((recipe, code)) if cache else None
+        columns = remember("columns", key, name) if key else name()
+    spans = table.reindex(columns=["start", "end"]).astype(float)
+    spans = spans.fillna({"start": 0.0, "end": math.inf})
+    stretches: list[Any] = [*map(tuple, spans.to_numpy().tolist())]
+    members, paths = table.groupby("digest").indices, table["path"].tolist()
+    files = [
+        (paths[at[0]], str(d), sorted({stretches[i] for i in at})) for d, at in members.items()
+    ]
+    label = recipe.features if isinstance(recipe.features, str) else "Features"
+    results = parallel_map(partial(_job, recipe=recipe, key=key), files, label=label)
+    outcomes = {}
+    for (*_, wanted), at, result in zip(files, members.values(), results, strict=True):
+        found = dict(zip(wanted, result, strict=True))
+        outcomes.update({table.index[i]: found[stretches[i]] for i in at})
+    return columns, outcomes
+
+
+def _matrix(values: list[Any], columns: tuple[str, ...] | None) -> pd.DataFrame:
+    if columns is None:  # a function's rows are matched by their names
+        return pd.DataFrame(values)
+    if values and values[0].ndim > 1:
+        return pd.DataFrame({columns[0]: pd.Series(values, dtype=object)})
+    matrix = np.array(values, dtype=np.float32).reshape(len(values), len(columns))
+    return pd.DataFrame(matrix, columns=list(columns), copy=False)

@@ -6,22 +6,21 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import RobustScaler
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
-from helpers.bagging import labels_and_subjects
 from helpers.errors import InputError
-from helpers.folds import class_scores
+from helpers.folds import class_scores, labels_and_subjects
 
 _INPUT: dict[str, Any] = {"dtype": np.float32, "ensure_all_finite": "allow-nan"}
 
 
-class WideRobustScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Subtract each column's median and divide by its interquartile range. NaN stays NaN.
+class WideRobustScaler(RobustScaler):
+    """scikit-learn's ``RobustScaler``, with all the columns' quartiles found at once (chapter 12).
 
-    scikit-learn's ``RobustScaler`` checks and sorts one column at a time, which on 5,701 columns
-    takes longer than the boosting. This one does the whole table at once (chapter 12).
+    Its own ``fit`` takes one column at a time, which on 5,701 is slower than the boosting.
 
     Examples
     --------
@@ -29,33 +28,21 @@ class WideRobustScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     [-1.0, -0.5, 0.0, 0.5, 48.5]
     """
 
+    def __init__(self) -> None:
+        super().__init__()
+
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Find the quartiles of ``X`` (n_rows, d)."""
-        ordered = np.sort(self._read(X, reset=True), axis=0)  # NaN last
+        X = validate_data(self, X, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
+        ordered = np.sort(X, axis=0)  # NaN last
         at = np.outer([0.25, 0.5, 0.75], np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0))
         below, above = (
             np.take_along_axis(ordered, side(at).astype(int), 0) for side in (np.floor, np.ceil)
         )
-        low, self.center_, high = np.nan_to_num(below + (above - below) * (at % 1))
-        self.scale_ = np.where(high > low, high - low, 1.0)
+        low, middle, high = np.nan_to_num(below + (above - below) * (at % 1))
+        self.center_ = middle.astype(ordered.dtype)
+        self.scale_ = np.where(high > low, high - low, 1.0).astype(ordered.dtype)
         return self
-
-    def transform(self, X: ArrayLike) -> NDArray:
-        """The scaled table; float32 stays float32."""
-        check_is_fitted(self)
-        values = self._read(X, reset=False)
-        return (values - self.center_.astype(values.dtype)) / self.scale_.astype(values.dtype)
-
-    def _read(self, X: Any, *, reset: bool) -> NDArray:
-        values = X.to_numpy() if hasattr(X, "to_numpy") else X
-        values = check_array(values, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan")
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        return values
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
 
 
 class BoostedTrees(ClassifierMixin, BaseEstimator):
@@ -198,9 +185,8 @@ def _trainer(X: NDArray, label: NDArray[np.intp]) -> Callable[..., tuple[Any, in
         return Booster(params, binned(params["max_bin"], params["random_state"])), []
 
     def train(n_estimators: int, **params: Any) -> tuple[Any, int]:
-        least = {"num_leaves": 2, "max_bin": 2, "columns_per_tree": 1}
-        if n_estimators < 1 or any(params[name] < low for name, low in least.items()):
-            raise InputError("Boosting needs at least 1 round, 1 column, 2 leaves and 2 bins.")
+        if n_estimators < 1 or params["num_leaves"] < 2:
+            raise InputError("Boosting needs at least 1 round and 2 leaves.")
         booster, rounds = run(**params)
         while len(rounds) < n_estimators:
             booster.update()

@@ -9,8 +9,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from helpers.bagging import draw_subjects, labels_and_subjects
+from helpers.bagging import draw_subjects
 from helpers.errors import InputError
+from helpers.folds import labels_and_subjects
 from helpers.models.svm import BLOCK, check_kernel_fits, margins, rbf, squared_distances, svm_path
 from helpers.parallel import progress
 

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     check_array,
     check_consistent_length,
@@ -17,7 +16,7 @@ from sklearn.utils.validation import (
 )
 
 from helpers.errors import InputError
-from helpers.folds import subject_folds
+from helpers.folds import labels_and_subjects, subject_folds
 from helpers.models.network import Batch, Network, train
 
 #: The most rows in one step. A step's fixed cost outweighs its arithmetic below about this size.
@@ -144,10 +143,7 @@ class LSTMClassifier(ClassifierMixin, BaseEstimator):
         padded, lengths = self._read(X, reset=True)
         labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
         check_consistent_length(padded, labels, groups)
-        check_classification_targets(labels)
-        self.classes_, target = np.unique(labels, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("Two or more classes are needed; found one class.")
+        self.classes_, target, _ = labels_and_subjects(labels, groups)
         try:
             fit, held = subject_folds(target, groups, folds=5, seed=self.random_state)[0]
         except InputError:

@@ -53,28 +53,6 @@ class Network(nn.Module):
         return -(self.forward(batch.x, batch.last) * batch.target).sum()
 
 
-class _Adam:
-    """Adam with its usual constants, on all the weights as one vector.
-
-    On a network this small, ``torch.optim`` spends longer on book-keeping than the network does on
-    its gradient, and takes a second to import. A test holds the two to the same steps.
-    """
-
-    def __init__(self, weights: list[Tensor], rate: float) -> None:
-        self.weights, self.rate, self.steps = [w.detach() for w in weights], rate, 0
-        self.sizes = [w.numel() for w in weights]
-        self.mean, self.square = weights[0].new_zeros(2, sum(self.sizes))
-
-    def step(self, gradients: tuple[Tensor, ...]) -> None:
-        self.steps += 1
-        gradient = torch.cat([g.reshape(-1) for g in gradients])
-        self.mean.lerp_(gradient, 1 - 0.9)
-        self.square.lerp_(gradient * gradient, 1 - 0.999)
-        size = (self.square / (1 - 0.999**self.steps)).sqrt_().add_(1e-8)
-        for w, move in zip(self.weights, (self.mean / size).split(self.sizes), strict=True):
-            w.sub_(move.view_as(w), alpha=self.rate / (1 - 0.9**self.steps))
-
-
 @torch.enable_grad()
 def train(
     network: Network,
@@ -90,13 +68,15 @@ def train(
     Returns the (training, held-out) loss of each epoch, and the index of the best epoch.
     """
     weights = list(network.parameters())
-    optimiser = _Adam(weights, float(rate))
+    optimiser = torch.optim.Adam(weights, lr=float(rate), fused=True)
     losses, best, lowest, kept = [], 0, np.inf, []
     for epoch in range(int(epochs)):
         total = 0.0
         for batch in fit:
             loss = network.loss(batch)
-            optimiser.step(torch.autograd.grad(loss, weights))
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
             total += loss.item()
         with torch.no_grad():
             held_loss = sum(network.loss(batch).item() for batch in held)

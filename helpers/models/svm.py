@@ -1,19 +1,26 @@
-"""A support vector machine whose fits share their kernel matrix. Chapter 10 teaches it."""
+"""Many SVM fits that share one kernel matrix: the private engine of searches and ensembles.
 
+A search uses it only to rank its trials, and ends with scikit-learn's own ``SVC``.
+"""
+
+import warnings
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from copy import copy
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from helpers.errors import InputError
 
 KERNELS = ("rbf", "poly", "linear")
+SHARED = ("C", "gamma", "degree", "coef0", "class_weight")
 #: Peak bytes for each pair of rows: distances, a kernel, and the part of it for two classes.
 BYTES_PER_PAIR = 12
 #: Rows handled at a time, so that scratch arrays stay small beside the kernel.
@@ -106,7 +113,7 @@ def _solver(
     kernel: NDArray[np.float32], y: ArrayLike, weights: ArrayLike, n_classes: int
 ) -> Callable[[float], NDArray[np.float64]]:
     """A function from C to the fitted machines, which remembers its last solution."""
-    from helpers.models.smo import solve
+    from helpers.models._smo import solve
 
     kernel, label = np.ascontiguousarray(kernel, np.float32), np.ascontiguousarray(y, np.intp)
     weight = np.ones(len(label)) * np.asarray(weights)
@@ -123,130 +130,70 @@ def _solver(
         if last > C:
             beta[:] = 0
         last = C
-        return solve(kernel, label, C * weight, beta)
+        machines, converged = solve(kernel, label, C * weight, beta)
+        if not converged:
+            message = f"The SVM with C = {C:g} did not converge. Scale the features, or lower C."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return machines
 
     return fit
 
 
-class SVM(ClassifierMixin, BaseEstimator):
-    """scikit-learn's ``SVC``, arranged so that a search shares most of its work (chapter 10).
+def can_share(model: Any, tuned: Iterable[str]) -> bool:
+    """Whether ``model`` is an ``SVC`` that uses, and tunes, only what `svc_trials` knows."""
+    if type(model) is not SVC or model.kernel not in KERNELS:
+        return False
+    settings, defaults = model.get_params(), SVC().get_params()
+    changed = {name for name in settings if settings[name] != defaults[name]}
+    return {*tuned, *changed - {"kernel", "random_state", "cache_size"}} <= set(SHARED)
 
-    The parameters mean what they mean in ``SVC``, and `helpers.tuning.tune` swaps an ``SVC`` for
-    this class. With three or more classes it sums one-against-one margins where ``SVC`` counts
-    votes, so that its scores rank rows smoothly.
 
-    Attributes
-    ----------
-    support_ : (n_support,) positions of the support vectors among the training rows
-    support_vectors_ : (n_support, d)
+def svc_trials(model: SVC, X: Any, y: ArrayLike, X_valid: Any) -> Callable[[dict], NDArray]:
+    """For `tune`: a function from a trial's settings to the `svc_scores` that it would give.
 
-    Examples
-    --------
-    >>> model = SVM(C=10).fit([[0.0], [1.0], [4.0], [5.0]], ["low", "low", "high", "high"])
-    >>> model.predict([[0.5], [4.5]]).tolist()
-    ['low', 'high']
+    Distances are found once, and one kernel serves the trials that differ only in C.
     """
+    X = check_array(X, dtype=float)
+    classes, label = np.unique(y, return_inverse=True)
+    both = np.vstack([X, check_array(X_valid, dtype=float)])
+    pairs = squared_distances(both, X) if model.kernel == "rbf" else np.float32(both @ X.T)
+    (n, d), variance = X.shape, X.var()
+    widths = {"scale": 1 / (d * variance or 1), "auto": 1 / d}
+    held: dict[str, Any] = {}
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: str = "rbf",
-        gamma: float | str = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        class_weight: str | dict[Any, float] | None = None,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.class_weight = class_weight
+    def score(trial: dict[str, Any]) -> NDArray[np.float64]:
+        settings = {name: getattr(model, name) for name in SHARED} | trial
+        C = settings.pop("C")
+        if held.get("settings") != settings:
+            held.clear()  # free the old kernel before making the new one
+            gamma = widths.get(settings["gamma"], settings["gamma"])
+            kernel = _kernel(pairs, model.kernel, gamma, settings["degree"], settings["coef0"])
+            weights = compute_sample_weight(settings["class_weight"], classes[label])
+            fit = _solver(kernel[:n], label, weights, len(classes))
+            held.update(settings=settings, valid=kernel[n:], fit=fit)
+        return softmax(margins(held["valid"], held["fit"](C)), axis=1)
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Fit on ``X`` of shape (n, d)."""
-        X, label = self._read(X, y)
-        self.gamma_ = self._gamma(X.shape[1], X.var())
-        kernel = self._kernel(self._pairs(X, X), self.gamma_)
-        weights = compute_sample_weight(self.class_weight, self.classes_[label])
-        machines = _solver(kernel, label, weights, len(self.classes_))(self.C)
-        self.support_ = np.flatnonzero(machines[:-1].any(axis=1))
-        self.support_vectors_ = X[self.support_]
-        self.machines_ = machines[np.r_[self.support_, -1]]
-        return self
+    return score
 
-    def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """Margins: shape (m,) for two classes, positive for the second; else (m, n_classes)."""
-        margin = self._margins(X)
-        return margin[:, 1] - margin[:, 0] if len(self.classes_) == 2 else margin
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class with the largest margin."""
-        winner = self._margins(X).argmax(axis=1)
-        return self.classes_[winner]
+def svc_scores(model: SVC, X: Any) -> NDArray[np.float64]:
+    """A fitted ``SVC``'s softened `margins`, which rank rows more smoothly than its votes do."""
+    k = len(model.classes_)
+    pairwise = copy(model).set_params(decision_function_shape="ovo").decision_function(X)
+    towards = np.array([np.eye(k)[a] - np.eye(k)[b] for a, b in combinations(range(k), 2)])
+    return softmax((pairwise if k > 2 else -pairwise[:, None]) @ towards / k, axis=1)
 
-    def trial_scorer(
-        self, X_train: Any, y_train: ArrayLike, groups_train: Any, X_valid: Any
-    ) -> Callable[[dict[str, Any]], NDArray[np.float64]]:
-        """For `tune`: distances once per fold, and one kernel for trials that differ only in C."""
-        model = clone(self)
-        X, label = model._read(X_train, y_train)
-        both = np.vstack([X, validate_data(model, X_valid, dtype=float, reset=False)])
-        n, variance = len(X), X.var()
-        held: dict[str, Any] = {}
 
-        def score(params: dict[str, Any]) -> NDArray[np.float64]:
-            vars(model).update(params)
-            if held.get("distances") != (model.kernel == "rbf"):
-                held.clear()
-                held.update(distances=model.kernel == "rbf", pairs=model._pairs(both, X))
-            setting = {name: value for name, value in params.items() if name != "C"}
-            if held.get("setting") != setting:
-                held.update(valid=None, fit=None)  # free the old kernel before making the new one
-                kernel = model._kernel(held["pairs"], model._gamma(X.shape[1], variance))
-                weights = compute_sample_weight(model.class_weight, model.classes_[label])
-                fit = _solver(kernel[:n], label, weights, len(model.classes_))
-                held.update(setting=setting, valid=kernel[n:], fit=fit)
-            return softmax(margins(held["valid"], held["fit"](model.C)), axis=1)
-
-        return score
-
-    def _read(self, X: Any, y: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        X, y = validate_data(self, X, y, dtype=float)
-        check_classification_targets(y)
-        self.classes_, label = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise InputError("An SVM needs two or more classes; found one class.")
-        check_kernel_fits(len(X))
-        return X, label
-
-    def _gamma(self, d: int, variance: float) -> float:
-        gamma = {"scale": 1 / (d * variance or 1), "auto": 1 / d}.get(str(self.gamma), self.gamma)
-        if isinstance(gamma, str) or not 0 < gamma < np.inf:
-            raise InputError(f"gamma must be 'scale', 'auto' or above zero, not {gamma!r}.")
-        return float(gamma)
-
-    def _pairs(self, A: NDArray[Any], B: NDArray[Any]) -> NDArray[np.float32]:
-        """What the kernel is a function of: squared distances, or dot products."""
-        if self.kernel not in KERNELS:
-            raise InputError(f"kernel must be one of {KERNELS}, not {self.kernel!r}.")
-        return squared_distances(A, B) if self.kernel == "rbf" else (A @ B.T).astype(np.float32)
-
-    def _kernel(self, pairs: NDArray[np.float32], gamma: float) -> NDArray[np.float32]:
-        if self.kernel != "poly":
-            return rbf(pairs, gamma) if self.kernel == "rbf" else pairs
-        if self.degree < 1 or self.degree % 1:
-            raise InputError(f"degree must be a whole number above zero, not {self.degree}.")
-        base, kernel = np.float32(gamma) * pairs + np.float32(self.coef0), np.ones_like(pairs)
-        with np.errstate(over="ignore"):  # the solver reports an overflow
-            for _ in range(int(self.degree)):  # several times quicker than a power
-                kernel *= base
-        return kernel
-
-    def _margins(self, X: Any) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=float, reset=False)
-        blocks = (X[start : start + BLOCK] for start in range(0, len(X), BLOCK))
-        pairs = (self._pairs(block, self.support_vectors_) for block in blocks)
-        return np.vstack([margins(self._kernel(p, self.gamma_), self.machines_) for p in pairs])
+def _kernel(pairs: Any, kind: str, gamma: Any, degree: int, coef0: float) -> NDArray[np.float32]:
+    """The kernel, from squared distances (for "rbf") or dot products."""
+    if isinstance(gamma, str) or not 0 < gamma < np.inf:
+        raise InputError(f"gamma must be 'scale', 'auto' or above zero, not {gamma!r}.")
+    if kind != "poly":
+        return rbf(pairs, gamma) if kind == "rbf" else pairs
+    if degree < 1 or degree % 1:
+        raise InputError(f"degree must be a whole number above zero, not {degree}.")
+    base, kernel = np.float32(gamma) * pairs + np.float32(coef0), np.ones_like(pairs)
+    with np.errstate(over="ignore"):  # the solver reports an overflow
+        for _ in range(int(degree)):  # several times quicker than a power
+            kernel *= base
+    return kernel

@@ -1,1 +1,5 @@
-"""From a waveform to the stretches of sound worth analysing."""
+"""From samples to frames and units: level, noise and segmentation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

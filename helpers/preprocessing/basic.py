@@ -1,7 +1,5 @@
 """The first steps of every system: level, pre-emphasis, frames, filtering. Taught in chapter 2."""
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +9,8 @@ from helpers.errors import AudioError, InputError
 
 #: A frame this many decibels under the loudest is digital silence, not background noise.
 SILENCE_DB = -100.0
+#: The usual coefficient of pre-emphasis.
+EMPHASIS = 0.97
 
 
 def normalise(y: ArrayLike) -> Signal:
@@ -39,7 +39,7 @@ def normalise(y: ArrayLike) -> Signal:
     return out
 
 
-def preemphasise(y: ArrayLike, coefficient: float = 0.97) -> Signal:
+def preemphasise(y: ArrayLike, coefficient: float = EMPHASIS) -> Signal:
     """Lift high frequencies: ``y[n] - coefficient * y[n - 1]``, with silence before the start.
 
     Examples
@@ -107,24 +107,11 @@ def lowpass(y: ArrayLike, *, sr: int, cutoff: float) -> Signal:
     samples = np.asarray(y, dtype=np.float32)
     if cutoff >= sr / 2:
         return samples
-    matrix = _lowpass_matrix(cutoff / sr)
-    length, hop = matrix.shape
-    reach, block = (length - hop) // 2, 1024 * hop
-    out = np.empty(-(-len(samples) // hop) * hop, dtype=np.float32)
-    for start in range(0, len(out), block):
-        stop = min(start + block, len(out))
-        frames = frame(excerpt(samples, start - reach, stop + reach), length=length, hop=hop)
-        np.matmul(np.ascontiguousarray(frames), matrix, out=out[start:stop].reshape(-1, hop))
-    return out[: len(samples)]
+    from scipy.signal import firwin
 
-
-@lru_cache(maxsize=16)
-def _lowpass_matrix(cutoff: float, columns: int = 32) -> Signal:
-    """A windowed sinc in each column, a sample later each time: convolution as a matrix product."""
-    reach = int(np.ceil(13 / cutoff))
-    taps = np.sinc(2 * cutoff * np.arange(-reach, reach + 1)) * np.kaiser(2 * reach + 1, 8.0)
-    shifted = [np.pad(taps / taps.sum(), (k, columns - 1 - k)) for k in range(columns)]
-    return np.column_stack(shifted).astype(np.float32)
+    reach = int(np.ceil(13 * sr / cutoff))
+    taps = firwin(2 * reach + 1, cutoff, window=("kaiser", 8.0), fs=sr).astype(np.float32)
+    return np.convolve(samples, taps)[reach:-reach]
 
 
 def add_noise(y: ArrayLike, noise: ArrayLike, *, snr_db: float) -> Signal:

@@ -35,11 +35,32 @@ def near_copies(table: pd.DataFrame) -> pd.DataFrame:
         which the sound comes later in the twin's file) and ``similarity`` (1 for one waveform).
     """
     clips = _clips(table)
-    key = clips.drop(columns=["path", "subject"]).to_csv(), code_digest(__name__)
-    found = remember("copies", key, partial(_search, clips))
+    found = remember("copies", _key(clips), lambda: _search(*fingerprints(table)))
     one, twin = (clips.iloc[found[side]].reset_index(drop=True) for side in ("one", "twin"))
     sides = [one[["path", "subject"]], twin[["path", "subject"]].add_prefix("twin_")]
     return pd.concat([*sides, found[["offset", "similarity"]]], axis="columns")
+
+
+def fingerprints(table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray]:
+    """An inspected table's distinct clips, and each fingerprint's clip, place and bits."""
+    clips = _clips(table)
+
+    def compute() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        spans, files = clips[["start", "end"]].to_numpy(), clips.groupby("path", sort=False).indices
+        jobs = [(str(path), spans[rows]) for path, rows in files.items()]
+        prints = [
+            p for each in parallel_map(_fingerprints, jobs, label="Fingerprints") for p in each
+        ]
+        order = np.array([row for rows in files.values() for row in rows], int)
+        clip = np.repeat(order, np.array([len(peaks) for peaks, _ in prints], int))
+        peaks, bits = map(np.concatenate, zip(fingerprint(np.zeros(1)), *prints, strict=True))
+        return clip, peaks, bits
+
+    return clips, *remember("fingerprints", _key(clips), compute)
+
+
+def _key(clips: pd.DataFrame) -> tuple[str, str]:
+    return clips.drop(columns=["path", "subject"]).to_csv(), code_digest(__name__)
 
 
 def _clips(table: pd.DataFrame) -> pd.DataFrame:
@@ -64,34 +85,30 @@ def _fingerprints(file: tuple[str, np.ndarray]) -> list[tuple[np.ndarray, np.nda
     return [fingerprint(piece if len(piece) else 0 * y[:1]) for piece in pieces]
 
 
-def _search(clips: pd.DataFrame) -> pd.DataFrame:
+def _search(
+    clips: pd.DataFrame, clip: np.ndarray, peaks: np.ndarray, bits: np.ndarray
+) -> pd.DataFrame:
     """The confirmed pairs, as the positions ``one`` and ``twin`` in ``clips``."""
     from scipy.cluster.hierarchy import DisjointSet
 
     spans, paths = clips[["start", "end"]].to_numpy(), clips["path"].tolist()
-    files = clips.groupby("path", sort=False).indices
-    jobs = [(str(path), spans[rows]) for path, rows in files.items()]
-    prints = [p for file in parallel_map(_fingerprints, jobs, label="Fingerprints") for p in file]
     confirmed = []
-    if prints:
-        peaks, bits = map(np.concatenate, zip(*prints, strict=True))
-        clip = np.repeat(np.concatenate([*files.values()]), [len(p) for p, _ in prints])
-        pairs = close_pairs(bits, clips["person"].to_numpy()[clip])
-        pairs = pairs[np.argsort(pairs[:, 2], kind="stable"), :2]  # the closest first
-        pairs = np.where(clip[pairs[:, :1]] < clip[pairs[:, 1:]], pairs, pairs[:, ::-1])
-        pairs = pairs[~pd.DataFrame(clip[pairs]).duplicated().to_numpy()]
-        read = lru_cache(maxsize=4)(partial(load_audio, sr=RATE))
-        joined, misses = DisjointSet(range(len(clips))), np.zeros(len(clips), int)
-        for (one, twin), (at_a, at_b) in zip(clip[pairs], peaks[pairs], strict=True):
-            # Giving up on a clip after a few false leads keeps the work linear.
-            if joined.connected(one, twin) or misses[[one, twin]].max() >= 3:
-                continue
-            a, b = (_cut(read(paths[i])[0], *spans[i]) for i in (one, twin))
-            if (similarity := coherence(a, b, at_a=at_a, at_b=at_b)) < SAME_SOUND:
-                misses[[one, twin]] += 1
-                continue
-            joined.merge(one, twin)
-            offset = (at_b - at_a) / RATE + spans[twin, 0] - spans[one, 0]
-            confirmed.append((one, twin, offset, similarity))
+    pairs = close_pairs(bits, clips["person"].to_numpy()[clip])
+    pairs = pairs[np.argsort(pairs[:, 2], kind="stable"), :2]  # the closest first
+    pairs = np.where(clip[pairs[:, :1]] < clip[pairs[:, 1:]], pairs, pairs[:, ::-1])
+    pairs = pairs[~pd.DataFrame(clip[pairs]).duplicated().to_numpy()]
+    read = lru_cache(maxsize=4)(partial(load_audio, sr=RATE))
+    joined, misses = DisjointSet(range(len(clips))), np.zeros(len(clips), int)
+    for (one, twin), (at_a, at_b) in zip(clip[pairs], peaks[pairs], strict=True):
+        # Giving up on a clip after a few false leads keeps the work linear.
+        if joined.connected(one, twin) or misses[[one, twin]].max() >= 3:
+            continue
+        a, b = (_cut(read(paths[i])[0], *spans[i]) for i in (one, twin))
+        if (similarity := coherence(a, b, at_a=at_a, at_b=at_b)) < SAME_SOUND:
+            misses[[one, twin]] += 1
+            continue
+        joined.merge(one, twin)
+        offset = (at_b - at_a) / RATE + spans[twin, 0] - spans[one, 0]
+        confirmed.append((one, twin, offset, similarity))
     kinds = {"one": int, "twin": int, "offset": float, "similarity": float}
     return pd.DataFrame(sorted(confirmed), columns=list(kinds)).astype(kinds)

@@ -1,1 +1,5 @@
-"""Estimators that fuse or select columns."""
+"""Fewer columns: fusion, principal components and selection, as scikit-learn estimators."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from helpers.errors import InputError
 
@@ -96,7 +96,7 @@ class CCAFusion(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """``cca0_a``, ``cca1_a``, …, then ``cca0_b``, …; or ``cca0_sum``, …"""
         check_is_fitted(self)
-        _check_feature_names_in(self, input_features)
+        OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # checks them
         views = ["sum"] if self.fusion == "sum" else ["a", "b"]
         pairs = range(len(self.correlations_))
         return np.array([f"cca{k}_{view}" for view in views for k in pairs], dtype=object)

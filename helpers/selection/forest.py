@@ -6,7 +6,6 @@ columns are binned once, and one compiled loop grows each tree, scores it and dr
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from helpers.bagging import draw_subjects
@@ -107,6 +106,12 @@ def _score_trees(binned, label, weight, bags, tried, group, seed, votes, rise): 
                 node = tree[node, LEFT] + (binned[tree[node, COLUMN], row] > tree[node, CUT])
 
 
+@njit(inline="always")
+def _lowest_bit(bits: int) -> np.int64:
+    """The position of the lowest bit that is set, which is that bit's exponent as a float."""
+    return (np.float64(bits & -bits).view(np.int64) >> 52) - 1023
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
 def _grow(tree, binned, label, bag, columns, tried, n_classes):  # type: ignore[no-untyped-def]
     """Fill ``tree``, splitting by Gini impurity until each leaf is pure or cannot be split."""
@@ -133,7 +138,7 @@ def _grow(tree, binned, label, bag, columns, tried, n_classes):  # type: ignore[
                 filled |= 1 << value
             below[:] = 0
             while filled != 0:
-                value = trailing_zeros(filled)
+                value = _lowest_bit(filled)
                 filled &= filled - 1
                 n_left, left, right = 0, 0, 0
                 for k in range(n_classes):
@@ -144,7 +149,7 @@ def _grow(tree, binned, label, bag, columns, tried, n_classes):  # type: ignore[
                     right += (counts[k] - below[k]) ** 2
                 purity = left / n_left + right / (size - n_left)
                 if filled != 0 and purity > best:
-                    best, column, cut = purity, candidate, (value + trailing_zeros(filled)) // 2
+                    best, column, cut = purity, candidate, (value + _lowest_bit(filled)) // 2
         tree[node, COLUMN], tree[node, CUT], tree[node, LEFT] = column, cut, nodes
         if column >= 0:
             middle = start

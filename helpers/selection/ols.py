@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from helpers.errors import InputError
+from helpers.folds import labels_and_subjects
+from helpers.selection.groups import group_of_columns
 
 #: A column with less than this share of its variance left is a mix of those already chosen.
 DEPENDENT = 1e-10
@@ -57,33 +58,15 @@ class OLSSelector(SelectorMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Rank the columns of ``X``, of shape (n, d), against the class labels ``y``."""
         data, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        classes, label = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError("Selection needs two or more classes; found one class.")
+        classes, label, _ = labels_and_subjects(y, None)
         if self.n_features < 1:
             raise InputError(f"n_features must be 1 or more, not {self.n_features}.")
-        group, names = pd.factorize(self._groups())
+        group, names = pd.factorize(group_of_columns(self, range(data.shape[1])))
         if self.column_groups is not None:
             data = pd.DataFrame(data.T).groupby(group).mean().to_numpy().T
         chosen, self.err_ = _forward(data, np.eye(len(classes))[label], self.n_features)
         self.ranking_, self.support_ = names[chosen].tolist(), np.isin(group, chosen)
         return self
-
-    def _groups(self) -> NDArray[Any]:
-        columns = getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
-        if self.column_groups is None:
-            return columns
-        if not isinstance(self.column_groups, str) and len(self.column_groups) == len(columns):
-            return np.asarray(self.column_groups)
-        if str(self.column_groups) == "names" and hasattr(self, "feature_names_in_"):
-            from helpers.features.sets import feature_groups
-
-            return np.array(feature_groups(columns))
-        raise InputError(
-            f"column_groups must list a group for each of the {len(columns)} columns, "
-            "or be 'names' when X is a DataFrame with named columns."
-        )
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)

@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import _check_feature_names_in, check_is_fitted, validate_data
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.decomposition import PCA
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from helpers.errors import InputError
 
@@ -73,16 +74,12 @@ class PCASelector(TransformerMixin, BaseEstimator):
         spread = data.std(axis=0, ddof=1) if self.standardise else 1.0
         self.scale_ = np.where(np.ptp(data, axis=0) > 0, spread, 1.0)
         z = (data - self.mean_) / self.scale_
-        # Both products have the same non-zero eigenvalues, so decompose the smaller.
-        values, vectors = np.linalg.eigh(z.T @ z if d < n else z @ z.T)
-        self.eigenvalues_ = np.maximum(values[::-1][: n - 1], 0) / (n - 1)
+        solver = "covariance_eigh" if d <= max(n, 1000) else "full"
+        with np.errstate(invalid="ignore"):  # constant columns have no variance to share out
+            pca = PCA(svd_solver=solver).fit(z)
+        self.eigenvalues_ = pca.explained_variance_[: n - 1]
         self.n_components_ = components_to_keep(self.eigenvalues_, rule=self.rule)
-        axes = vectors.T[::-1][: self.n_components_]
-        axes = axes if d < n else axes @ z
-        # A direction's sign is open. Fixing it gives the same columns on every machine.
-        largest = axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)]
-        length = np.maximum(np.linalg.norm(axes, axis=1), 1e-300)
-        self.components_ = axes / np.copysign(length, largest)[:, None]
+        self.components_ = pca.components_[: self.n_components_].copy()
         return self
 
     def transform(self, X: ArrayLike) -> NDArray[np.float64]:
@@ -94,5 +91,5 @@ class PCASelector(TransformerMixin, BaseEstimator):
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """``pc1``, ``pc2``, …"""
         check_is_fitted(self)
-        _check_feature_names_in(self, input_features)
+        OneToOneFeatureMixin.get_feature_names_out(self, input_features)  # checks them
         return np.array([f"pc{k + 1}" for k in range(self.n_components_)], dtype=object)

@@ -11,8 +11,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from helpers.bagging import labels_and_subjects
 from helpers.errors import InputError
+from helpers.folds import labels_and_subjects
+from helpers.selection.groups import group_of_columns
 
 STEPS = ("threshold", "interpret", "predict")
 
@@ -33,8 +34,8 @@ class VSURF(SelectorMixin, BaseEstimator):
         Trees in each forest.
     forests : int
         Forests behind each mean and standard deviation; two or more.
-    column_groups : sequence of str, "features" or None
-        Each column's group. A group is permuted, kept or dropped whole. ``"features"`` reads the
+    column_groups : sequence of str, "names" or None
+        Each column's group. A group is permuted, kept or dropped whole. ``"names"`` reads the
         groups from the column names of a feature table. With None, each column stands alone.
     step : {"threshold", "interpret", "predict"}
         The last step to run.
@@ -80,7 +81,7 @@ class VSURF(SelectorMixin, BaseEstimator):
             raise InputError("VSURF needs one or more trees and two or more forests.")
         values, y = validate_data(self, X, y, ensure_all_finite="allow-nan")
         _, label, subject = labels_and_subjects(y, groups)
-        group, names = pd.factorize(self._candidates())
+        group, names = pd.factorize(group_of_columns(self, [f"x{j}" for j in range(len(values.T))]))
         binned, rng = bin_columns(values), np.random.default_rng(self.random_state)
 
         def grow(columns: NDArray, **options: Any) -> list[tuple[float, NDArray]]:
@@ -102,24 +103,6 @@ class VSURF(SelectorMixin, BaseEstimator):
         self.selected_ = {step: names[k].tolist() for step, k in zip(STEPS, kept, strict=False)}
         self.support_ = np.isin(group, kept[-1])
         return self
-
-    def _candidates(self) -> NDArray:
-        """For each column, the name under which it is kept or dropped."""
-        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
-        if self.column_groups is None:
-            return np.array(names, object)
-        if isinstance(self.column_groups, str):
-            if self.column_groups != "features" or not hasattr(self, "feature_names_in_"):
-                raise InputError('column_groups must be a list, or "features" for a feature table.')
-            from helpers.features.sets import feature_groups
-
-            return np.array(feature_groups(names), object)
-        if len(self.column_groups) != len(names):
-            raise InputError(
-                f"column_groups has {len(self.column_groups)} entries for {len(names)} columns; "
-                "give one for each column."
-            )
-        return np.array(self.column_groups, object)
 
     def _threshold(self, rises: NDArray) -> int:
         """How many candidates pass, from their importances (forests, candidates) in rank order."""

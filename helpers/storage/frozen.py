@@ -43,7 +43,7 @@ def _softmax(X: NDArray) -> NDArray:
 
 
 def _rbf(X: NDArray, *, vectors: NDArray, gammas: NDArray, machines: NDArray) -> NDArray:
-    """Class margins, summed over kernels. ``machines`` is (gammas, vectors + intercept, classes)."""
+    """Class margins, summed over kernels. ``machines`` is (gammas, vectors + 1, classes)."""
     X = X.astype(float)
     distances = (X**2).sum(axis=1)[:, None] - 2 * X @ vectors.T + (vectors**2).sum(axis=1)
     parts = [np.exp(-g * distances) @ m[:-1] + m[-1] for g, m in zip(gammas, machines, strict=True)]

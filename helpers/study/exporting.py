@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from helpers.errors import InputError
+from helpers.features.sets import get_set
 from helpers.features.table import FeatureTable, extract_table
 
 
@@ -12,11 +13,9 @@ def feature_rows(
     table: pd.DataFrame, features: str, **options: Any
 ) -> tuple[pd.DataFrame, FeatureTable]:
     """The table's own columns, the rate of the analysis and the features; and their source."""
-    if features == "cepstral-frames":
-        raise InputError("'cepstral-frames' is a sequence, not a row. Use helpers.extract_table.")
-    if features == "mfcc-frames":  # the set describes one second, so a recording gives several rows
-        options["segment"] = 1.0
-    data = extract_table(table, features, **options)
+    data = extract_table(table, features, segment=get_set(features).segment, **options)
+    if (data.X.dtypes == "object").any():
+        raise InputError(f"'{features}' is a sequence, not a row. Use helpers.extract_table.")
     if data.X.empty:
         path, reason = data.skipped.iloc[0]
         raise InputError(f"No recording could be used. {path}: {reason}")

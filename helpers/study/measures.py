@@ -1,28 +1,32 @@
 """Everything that a study measures, as the plain values of ``metrics.json``."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from helpers.corpora.auditing import Audit
-from helpers.evaluation.covariates import FEW_VALUES, SPAN, covariates, family, varying
+from helpers.evaluation.covariates import covariates, family, varying
 from helpers.evaluation.curves import levels
 from helpers.evaluation.metrics import METRICS
 from helpers.evaluation.result import Evaluation
 from helpers.recordings.subjects import people
 
-#: A subgroup is scored only if two of its classes have this many subjects.
-FEWEST_IN_GROUP = 3
+#: A column's groups are scored if it has no more than this many.
+MOST_GROUPS = 20
 
 
 def measure(results: Mapping[str, Evaluation], found: Audit) -> dict[str, Any]:
     """Scores, baselines, confounds and subgroups. The first of ``results`` heads the study."""
     (name, head), *others = results.items()
-    rows = head.rows
-    columns = covariates(rows)
-    grouped = [c for c in columns if levels(rows[c]).nunique() <= FEW_VALUES]
-    counts = _counts(rows)
+    rows, source_row = head.tested_rows, head.rows["source_row"]
+    columns, counts = covariates(head.rows), _counts(rows)
+    made = found.measures.loc[source_row].set_axis(head.rows.index)
+    # A number is cut into bands once, on the whole source, so that the page has one set of them.
+    bands = {c: levels(found.kept[c]).loc[source_row].array for c in {*columns, *found.confounds}}
+    banded = replace(head, rows=head.rows.assign(**bands))
+    grouped = [c for c in columns if len(bands[c].categories) <= MOST_GROUPS]
     return {
         "auc": head.auc.value,
         "auc_low": head.auc.low,
@@ -42,7 +46,7 @@ def measure(results: Mapping[str, Evaluation], found: Audit) -> dict[str, Any]:
         "brier": head.brier._asdict(),
         "majority_accuracy": head.prevalence.max(),
         "brier_of_guessing": (1 - (head.prevalence**2).sum()) / 2,
-        **_baselines(head, columns, _measures_of(rows, found)),
+        **_baselines(head, columns, made),
         "other_systems": {other: _beside(head, result) for other, result in others},
         "findings": found.findings,
         "confounds": found.confounds,
@@ -50,8 +54,8 @@ def measure(results: Mapping[str, Evaluation], found: Audit) -> dict[str, Any]:
         "covariates": found.covariates.to_dict("index"),
         "equipment_tests": found.equipment.to_dict("index"),
         "near_copies": found.near_copies.to_dict("records"),
-        "auc_within": {column: _within(head, column) for column in found.confounds},
-        "subgroups": {column: _subgroups(head, column) for column in grouped},
+        "auc_within": {column: _within(banded, column) for column in found.confounds},
+        "subgroups": {column: _subgroups(banded, column) for column in grouped},
     }
 
 
@@ -61,14 +65,6 @@ def _counts(rows: pd.DataFrame) -> pd.DataFrame:
     return recordings.groupby("label").agg(
         subjects=("subject", "nunique"), recordings=("path", "size")
     )
-
-
-def _measures_of(rows: pd.DataFrame, found: Audit) -> pd.DataFrame:
-    """The audit's measures of equipment, for each row that a system made of its recordings."""
-    keys = ["path", *SPAN * ("start" in found.kept)]
-    own = ["path", "stretch_start", "stretch_end"] if "stretch_start" in rows else keys
-    at = pd.MultiIndex.from_frame(found.kept[keys]).get_indexer(pd.MultiIndex.from_frame(rows[own]))
-    return found.measures.iloc[at].set_axis(rows.index)
 
 
 def _beside(head: Evaluation, other: Evaluation) -> dict[str, Any]:
@@ -99,7 +95,8 @@ def _baselines(head: Evaluation, columns: pd.DataFrame, made: pd.DataFrame) -> d
     useful = all(baseline["auc"]["low"] > 0.5 for baseline in found.values())
     both = pd.concat([columns, made.add_prefix("equipment: ")], axis="columns")
     found["no_audio_and_equipment"] = tested(both, [*columns, *families]) if useful else None
-    paused = made["pauses_level"].notna().groupby([head.rows["path"], head.rows["subject"]]).any()
+    rows = head.tested_rows
+    paused = made["pauses_level"][rows.index].notna().groupby([rows["path"], rows["subject"]]).any()
     found["equipment"]["without_pauses"] = int((~paused).sum())
     return found
 
@@ -111,15 +108,8 @@ def _within(result: Evaluation, column: str) -> dict[str, float] | None:
 
 
 def _subgroups(result: Evaluation, column: str) -> dict[str, dict[str, Any]]:
-    """Like `Evaluation.subgroups`, but silent where a group is too small to score."""
-    level, groups = levels(result.rows[column]), {}
-    for name in level.cat.categories:
-        subjects = result.rows[level == name].groupby("label")["subject"].nunique()
-        part = result.where(level == name)
-        scored = (subjects >= FEWEST_IN_GROUP).sum() > 1 and pd.notna(part.value("auc"))
-        auc = part.auc._asdict() if scored else dict.fromkeys(["value", "low", "high"])
-        groups[f"{name:g}" if isinstance(name, float) else str(name)] = {
-            "subjects": subjects.to_dict(),
-            **auc,
-        }
-    return groups
+    table = result.subgroups(column)
+    return {
+        str(name): row.to_dict() | {"subjects": int(row["subjects"])}
+        for name, row in table.iterrows()
+    }

@@ -1,38 +1,25 @@
-"""The study's report: one page that needs no other file and no network."""
+"""The study's report: one page that needs no network, and holds no audio."""
 
-import base64
-import io
+import math
 import os
-import warnings
+import re
 from collections.abc import Callable, Mapping
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
-import matplotlib.style
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from markupsafe import Markup, escape
 
-from helpers import plots
 from helpers.evaluation.metrics import ONE_SIDED
 from helpers.evaluation.result import Evaluation
+from helpers.study import figures
 from helpers.study.verdict import listing, score, title
 
-#: The page lists this many skipped files; ``metrics.json`` lists them all.
-LISTED = 200
+#: The page shows this many mistakes and near-copies, and this many examples of a cause of skipping.
+MISTAKES, PAIRS, EXAMPLES = 6, 10, 2
 
-_FUSED = "a ridge classifier for each family of features, and a weighted sum of their scores"
-_RECIPES = {
-    "auto": _FUSED,
-    "encoder": _FUSED,
-    "cca-svm": "CCA fusion and an RBF SVM, after Khalilzad and Tadj (2023)",
-    "cca-lstm": "CCA fusion and an LSTM, after Khalilzad and Tadj (2023)",
-    "pca-svm": "principal components and an RBF SVM, after Sahak et al. (2018)",
-    "ols-svm": "orthogonal least squares selection and an RBF SVM, after Sahak et al. (2018)",
-    "grouped-svm": "VSURF selection and an ensemble of SVMs, after Chang et al. (2021)",
-    "lightgbm": "robust scaling and LightGBM, after Dash et al. (2022)",
-}
 _MEASURES = {
     "auc": ("AUC", "How well the scores rank the classes; chance is 0.50"),
     "balanced_accuracy": ("Balanced accuracy", "The mean of the classes’ recalls"),
@@ -47,80 +34,103 @@ _MEASURES = {
 }
 
 
-def _picture(size: tuple[float, float], draw: Callable[[Axes], Any]) -> str:
-    """A figure as an SVG data address. The browser sets its text, so any script shows."""
-    style = {"svg.fonttype": "none", "svg.hashsalt": "report", "text.parse_math": False}
-    with matplotlib.style.context(["default", plots.STYLE, style]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|constrained_layout|Matplotlib currently")
-        figure, svg = Figure(size), io.BytesIO()
-        draw(figure.subplots())
-        figure.savefig(svg, format="svg", bbox_inches="tight", metadata={"Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+def _pictures(metrics: Mapping[str, Any], result: Evaluation) -> dict[str, str]:
+    rows = {f"Sound: {metrics['system']}": score(metrics["scores"]["auc"])}
+    rows |= {f"Sound: {name}": score(of["auc"]) for name, of in metrics["other_systems"].items()}
+    for key, name in {"no_audio": "Baseline: no audio", "equipment": "Baseline: equipment"}.items():
+        if metrics[key]["columns"]:
+            rows[name] = score(metrics[key]["auc"])
+    losses = {name: score(loss) for name, loss in metrics["importance"].items()}
+    curve = metrics["learning_curve"]
+    return {
+        "scores": figures.intervals(rows, label="AUC, with 95% confidence interval", nothing=0.5),
+        "roc": figures.roc(result),
+        "calibration": figures.calibration(result),
+        "importance": figures.intervals(losses, label="AUC lost when shuffled", nothing=0),
+        "learning-curve": figures.learning_curve(curve) if len(curve) > 1 else "",
+    }
 
 
-def _calibration(points: pd.DataFrame, ax: Axes) -> None:
-    curves = points.groupby("label")
-    lines = [ax.plot(c["predicted"], c["observed"], "o-", clip_on=False)[0] for _, c in curves]
-    lines += ax.plot([0, 1], [0, 1], ":", color=plots.COLOURS["grey"])
-    ax.set(xlabel="Predicted probability", ylabel="Observed share", xlim=(0, 1), ylim=(0, 1))
-    ax.set_aspect("equal")
-    ax.legend(lines, [*curves.groups, "Perfect"], loc="upper left")
+def _mistake(row: Mapping[Any, Any], folder: Path, sr: int) -> dict[str, Any]:
+    """A mistake with its picture, and the address of its sound as seen from the report."""
+    start, end = (row.get(edge, math.nan) for edge in ("start", "end"))
+    start, end = (0.0, math.inf) if math.isnan(start + end) else (start, end)
+    path = Path(row["path"]).resolve()
+    address = path.as_uri()
+    if path.anchor == folder.anchor:
+        address = quote(os.fsencode(Path(os.path.relpath(path, folder)).as_posix()))
+    stretch = f"{start:.2f},{end:.2f}" * math.isfinite(end)
+    return {
+        **row,
+        "address": address + f"#t={stretch}" * bool(stretch),
+        "stretch": stretch.replace(",", "–"),
+        "picture": figures.spectrogram(row["path"], start, end, sr=sr),
+    }
 
 
-def _overview(metrics: Mapping[str, Any], ax: Axes) -> None:
-    rows = {metrics["system"]: score(metrics["scores"]["auc"])}
-    rows |= {name: score(other["auc"]) for name, other in metrics["other_systems"].items()}
-    if metrics["no_audio"]["columns"]:
-        rows["no audio"] = score(metrics["no_audio"]["auc"])
-    rows["equipment"] = score(metrics["equipment"]["auc"])
-    plots.scores(rows, baselines={"Chance": 0.5}, label="AUC, with its 95% interval", ax=ax)
-    ax.set_xlim(min(0.4, *(row.low - 0.02 for row in rows.values())), 1)
+def _causes(skipped: list[dict[str, str]]) -> dict[str, list[dict[str, str]]]:
+    """The skipped files by cause, commonest first. Causes that differ only in a number are one."""
+    causes: dict[str, list[dict[str, str]]] = {}
+    for entry in skipped:
+        causes.setdefault(re.sub(r"\d[\d.,]*", "…", entry["reason"]), []).append(entry)
+    return {
+        (entries[0]["reason"] if len({e["reason"] for e in entries}) == 1 else cause): entries
+        for cause, entries in sorted(causes.items(), key=lambda item: -len(item[1]))
+    }
+
+
+def _unbroken(sentence: str) -> Markup:
+    """A sentence as HTML in which no line break can fall inside an interval."""
+    interval = r"\([+−]?\d\.\d\d(–| to )[+−]?\d\.\d\d\)"
+    return Markup(re.sub(interval, r'<span class="number">\g<0></span>', escape(sentence)))
+
+
+def _shortener(paths: list[str]) -> Callable[[str], str]:
+    """A function that leaves out the folders that all of these files share."""
+    shared = os.path.dirname(os.path.commonprefix(paths))  # noqa: RUF071 (drives may differ)
+    return lambda path: (
+        path.removeprefix(shared).lstrip("/\\") if shared in path else Path(path).name
+    )
 
 
 def render(
-    name: str,
+    folder: Path,
     metrics: Mapping[str, Any],
-    settings: Mapping[str, Any],
     result: Evaluation,
+    mistakes: pd.DataFrame,
+    *,
+    settings: Mapping[str, Any],
+    command: str,
 ) -> str:
-    """The HTML of the report. Everything that a user typed is escaped."""
-    curves = {str(label): (c["fpr"], c["tpr"]) for label, c in result.roc().groupby("label")}
-    side = max(3.1, 1.5 + 0.4 * len(result.classes))
-    height = 1.8 + 0.3 * len(metrics["other_systems"])
-    pictures = {
-        "overview": _picture((10, height), lambda ax: _overview(metrics, ax)),
-        "roc": _picture((3.1, 3.1), lambda ax: plots.roc(curves, ax=ax)),
-        "confusion": _picture((side, side), lambda ax: plots.confusion(result.confusion(), ax=ax)),
-        "calibration": _picture((3.1, 3.1), lambda ax: _calibration(result.calibration(), ax)),
-    }
-    # The page may be shown to others, so it leaves out the folders that all the files share.
-    paths = [*result.rows["path"], *(entry["path"] for entry in metrics["skipped"])]
-    shared = len(os.path.dirname(os.path.commonprefix(paths)))  # noqa: RUF071 (drives may differ)
-
-    def short(path: str) -> str:
-        return path[shared:].lstrip("/\\")
-
-    skipped = [(short(e["path"]), e["reason"]) for e in metrics["skipped"][:LISTED]]
-    pairs = metrics["near_copies"][:LISTED]
-    twins = [(short(e["path"]), short(e["twin_path"]), e["similarity"]) for e in pairs]
-
-    pages = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    """The HTML of the report that will be in ``folder``. All that a user typed is escaped."""
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("helpers.study"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
     pages.filters |= {
         "score": lambda entry: str(score(entry)),
+        "defined": lambda value: value is not None and math.isfinite(value),
         "words": title,
+        "unbroken": _unbroken,
         "count": "{:,}".format,
+        "listing": lambda words: listing(list(words)),
+        "short": _shortener(result.rows["path"].tolist()),
     }
-    pages.filters["listing"] = lambda words: listing(list(words))
-    template = files("helpers.study").joinpath("report.html").read_text(encoding="utf-8")
-    return pages.from_string(template).render(
-        name=name,
+    shown = mistakes.drop_duplicates("subject").head(MISTAKES).to_dict("records")
+    return pages.get_template("report.html").render(
+        name=folder.name,
         m=metrics,
         settings=settings,
-        recipe=_RECIPES.get(metrics["system"], "the system’s own classifier"),
-        measures=_MEASURES,
-        pictures=pictures,
-        skipped=skipped,
-        twins=twins,
+        command=command,
         counting=result.counting,
+        measures=_MEASURES,
         one_sided=ONE_SIDED,
+        pictures=_pictures(metrics, result),
+        confusion=result.confusion(),
+        n_mistakes=len(mistakes),
+        mistakes=[_mistake(row, folder, settings["sr"]) for row in shown],
+        causes=_causes(metrics["skipped"]),
+        limits={"pairs": PAIRS, "examples": EXAMPLES},
     )

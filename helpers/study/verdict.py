@@ -1,6 +1,7 @@
 """Say in plain words what a study's numbers do and do not show."""
 
 from collections.abc import Mapping
+from math import isfinite, nan
 from typing import Any, NamedTuple
 
 from helpers.evaluation.metrics import Score
@@ -115,10 +116,11 @@ def judge(metrics: Mapping[str, Any]) -> dict[str, Any]:
     auc, rivals = score(metrics["scores"]["auc"]), _rivals(metrics)
     fewest = min(counts["subjects"] for counts in metrics["classes"].values())
     kind, headline = _headline(auc, rivals, fewest)
+    tested = "new test " * (metrics["protocol"] != "cross-validation")
     reasons = [
         f"The AUC of '{metrics['system']}' is {auc}, where chance is 0.50, over "
-        f"{metrics['n_recordings']:,} recordings of {metrics['n_subjects']:,} subjects, each "
-        "person counting once."
+        f"{metrics['n_recordings']:,} recordings of {metrics['n_subjects']:,} {tested}subjects, "
+        "each person counting once."
     ]
     if "no_audio" not in rivals:
         reasons.append(
@@ -154,12 +156,19 @@ def _confound(name: str, metrics: Mapping[str, Any]) -> str:
         return f"{text} predicts the label. Too few recordings are alike in it to be scored apart."
     text += f" predicts the label. Among recordings alike in it, the AUC is {score(within)}"
     groups = metrics["subgroups"].get(name, {})
-    each = [f"{score(g)} for {level}" for level, g in groups.items() if g["value"] is not None]
+    each = [f"{score(g)} for {level}" for level, g in groups.items() if isfinite(g["value"] or nan)]
     return f"{text}: {listing(each)}." if 1 < len(each) == len(groups) <= 3 else f"{text}."
 
 
 def _caveats(metrics: Mapping[str, Any], fewest: int) -> list[str]:
     found = []
+    if seen := metrics["seen"]["subjects"]:
+        auc = metrics["seen"]["auc"]
+        found.append(
+            f"Test subjects who are in the training recordings too, by their id or their sound: "
+            f"{len(seen):,}, such as '{seen[0]}'. They are left out of these scores"
+            + (f"; on them the AUC is {score(auc)}." if auc else ".")
+        )
     if n := metrics["equipment"]["without_pauses"]:
         found.append(
             f"The background could not be checked in {n:,} of {metrics['n_recordings']:,} "
@@ -169,7 +178,7 @@ def _caveats(metrics: Mapping[str, Any], fewest: int) -> list[str]:
         found.append(f"Ignored, as restating the label: {listing(metrics['ignored'])}.")
     if fewest < FEW_SUBJECTS:
         found.append(f"The smallest class has {fewest} subjects, so the intervals may not hold.")
-    if metrics["n_subjects"] == metrics["n_recordings"]:
+    if metrics["n_subjects"] == metrics["n_recordings"] and metrics["protocol"] != "external":
         found.append(
             "Each recording counts as a different person. If anyone recorded twice, they may have "
             "been on both sides of a split, and the score is too high."

@@ -31,7 +31,7 @@ def grouped_svm(effort: Effort, seed: int) -> Pipeline:
     """Select among the twelve groups, fill and standardise what is left, then bag SVMs."""
     return Pipeline(
         [
-            ("select", VSURF(column_groups="features", random_state=seed, **FORESTS[effort])),
+            ("select", VSURF(column_groups="names", random_state=seed, **FORESTS[effort])),
             ("fill", SimpleImputer(strategy="mean", keep_empty_features=True)),
             ("scale", StandardScaler()),
             ("svm", GroupedSVM(random_state=seed, **MEMBERS[effort])),
@@ -39,4 +39,13 @@ def grouped_svm(effort: Effort, seed: int) -> Pipeline:
     )
 
 
-SYSTEMS = (System(name="grouped-svm", features="acoustic", model=grouped_svm),)
+SYSTEMS = (
+    System(
+        name="grouped-svm",
+        features="acoustic",
+        model=grouped_svm,
+        description="VSURF selection and an ensemble of SVMs, after Chang et al. (2021)",
+        libraries=("numba", "xgboost", "xgboost-cpu"),
+        kernels=1,
+    ),
+)

@@ -6,7 +6,7 @@ from sklearn.pipeline import Pipeline
 
 from helpers.models.boosting import BoostedTrees, WideRobustScaler
 from helpers.systems.base import Effort, System
-from helpers.tuning import Tuned, tune
+from helpers.tuning.tuned import Tuned, tune
 
 #: The paper's own grid is in a supplement, and is not reproduced here.
 GRIDS: dict[str, dict[str, list[Any]]] = {
@@ -28,4 +28,12 @@ def lightgbm(effort: Effort, seed: int) -> Tuned:
     return tune(model, space, folds=INNER_FOLDS[effort], seed=seed)
 
 
-SYSTEMS = (System(name="lightgbm", features="wide", model=lightgbm),)
+SYSTEMS = (
+    System(
+        name="lightgbm",
+        features="wide",
+        model=lightgbm,
+        description="robust scaling and LightGBM, after Dash et al. (2022)",
+        libraries=("lightgbm",),
+    ),
+)

@@ -8,13 +8,13 @@ from typing import Any
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from helpers.errors import InputError
-from helpers.models.svm import SVM
-from helpers.searches import Range
 from helpers.selection.cca import CCAFusion
 from helpers.systems.base import Effort, System
-from helpers.tuning import Tuned, tune
+from helpers.tuning.searches import Range
+from helpers.tuning.tuned import Tuned, tune
 
 FEATURE_SETS = ("mfcc", "gfcc", "concatenation", "cca")
 #: Columns in each half of the ``cepstral`` set: MFCC first, then GFCC.
@@ -60,7 +60,7 @@ def front_end(name: str) -> list[tuple[str, Any]]:
 def cca_svm(effort: Effort, seed: int) -> Tuned:
     """Fused cepstra into an RBF SVM, with a Bayesian search over C and γ."""
     budget, folds = {"quick": (3, 2), "book": (15, 3), "paper": (30, 5)}[effort]
-    model = Pipeline([*front_end("cca"), ("svm", SVM(class_weight="balanced"))])
+    model = Pipeline([*front_end("cca"), ("svm", SVC(class_weight="balanced"))])
     return tune(model, SVM_SPACE, search="bayes", budget=budget, folds=folds, seed=seed)
 
 
@@ -81,7 +81,21 @@ def cca_lstm(effort: Effort, seed: int, *, features: str = "cca", search: str = 
     return tune(model, space, search=search, budget=budget, folds=folds, seed=seed)
 
 
+_AFTER = "after Khalilzad and Tadj (2023)"
 SYSTEMS = (
-    System(name="cca-svm", features="cepstral", model=cca_svm),
-    System(name="cca-lstm", features="cepstral", model=cca_lstm),
+    System(
+        name="cca-svm",
+        features="cepstral",
+        model=cca_svm,
+        description=f"CCA fusion and an RBF SVM, {_AFTER}",
+        libraries=("optuna",),
+        kernels=3,
+    ),
+    System(
+        name="cca-lstm",
+        features="cepstral",
+        model=cca_lstm,
+        description=f"CCA fusion and an LSTM, {_AFTER}",
+        libraries=("optuna", "torch"),
+    ),
 )

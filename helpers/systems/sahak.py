@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from helpers.errors import InputError
-from helpers.models.svm import SVM
 from helpers.selection.ols import OLSSelector
 from helpers.selection.pca import RULES, PCASelector
 from helpers.systems.base import Effort, System
-from helpers.tuning import Tuned, tune
+from helpers.tuning.tuned import Tuned, tune
 
 #: The paper's best feature set. The cap on segments keeps the kernel small, and stops a long
 #: recording from outweighing the others.
@@ -82,7 +82,7 @@ def sahak_svm(effort: Effort, seed: int, *, selection: str, kernel: str = "rbf")
         space[f"svm__{name}"] = values[1:2] if effort == "quick" else values
     # The paper's values of C for the polynomial suit γ = 1.
     settings: dict[str, Any] = {"gamma": 1.0, "coef0": 1.0, "C": 1e-4, "degree": 2}
-    svm = SVM(kernel=kernel, class_weight="balanced", **(settings if kernel == "poly" else {}))
+    svm = SVC(kernel=kernel, class_weight="balanced", **(settings if kernel == "poly" else {}))
     model = Pipeline([*steps, ("scale", FixedVariance()), ("svm", svm)])
     return tune(model, space, folds={"quick": 2, "book": 3, "paper": 10}[effort], seed=seed)
 
@@ -94,6 +94,11 @@ SYSTEMS = tuple(
         segment=1.0,
         options=OPTIONS,
         model=partial(sahak_svm, selection=selection),
+        description=f"{words} and an RBF SVM, after Sahak et al. (2018)",
+        kernels=1,
     )
-    for name, selection in (("pca-svm", "eigenvalue"), ("ols-svm", "ols"))
+    for name, selection, words in [
+        ("pca-svm", "eigenvalue", "principal components"),
+        ("ols-svm", "ols", "orthogonal least squares selection"),
+    ]
 )

@@ -7,8 +7,8 @@ import sys
 import nbformat
 import pytest
 
-from helpers.notebooks.chapters import find_chapters, tags, write_file
-from helpers.notebooks.copies import init_book
+from crybook.notebooks.chapters import find_chapters, tags, write_file
+from crybook.notebooks.copies import init_book
 
 pytestmark = pytest.mark.browser
 
@@ -26,7 +26,13 @@ def lab(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(tmp_path / name))
     settings = tmp_path / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/notebook-extension"
     write_file(settings / "tracker.jupyterlab-settings", '{"windowingMode": "none"}')  # all cells
-    command = [sys.executable, "-c", "from helpers.cli import main; main()", "lab", "--no-browser"]
+    command = [
+        sys.executable,
+        "-c",
+        "from crybook.commands import main; main()",
+        "lab",
+        "--no-browser",
+    ]
     command += ["--allow-root", "--ip=127.0.0.1", "--LabApp.news_url=None"]
     command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     command += ["--LabApp.extension_manager=readonly", "--LabApp.expose_app_in_browser=True"]

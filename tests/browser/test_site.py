@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from helpers.notebooks.chapters import find_book
+from helpers.paths import find_book
 
 pytestmark = pytest.mark.browser
 

@@ -1,0 +1,1 @@
+"""Execute the chapters, check their numbers, and store their outputs."""

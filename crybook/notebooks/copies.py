@@ -1,0 +1,71 @@
+"""Copies of the book: whole, or for students, without the solutions."""
+
+import shutil
+from os import PathLike
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from crybook.notebooks.chapters import Chapter, find_chapters, new_cell, tags, write_file
+from helpers.cache import atomic
+from helpers.errors import InputError
+from helpers.paths import BUNDLE
+
+CONTENTS = ("book", "data", "_config.yml", "_toc.yml", "LICENSE")
+
+
+def student_notebook(chapter: Chapter) -> NotebookNode:
+    """The stored notebook with a blank in place of each solution, and its checks not yet run."""
+    notebook = chapter.stored()
+    cells: list[NotebookNode] = []
+    has_blank = False
+    for cell in notebook.cells:
+        has_blank = "blank" in tags(cell) or (has_blank and "exercise" not in tags(cell))
+        if "solution" in tags(cell):
+            if has_blank or cell.cell_type != "code":
+                continue
+            cell, has_blank = new_cell("code", "# Your answer", ["blank"]), True
+            cell.id = f"answer-{len(cells)}"
+        if {"blank", "check"} & set(tags(cell)):
+            cell.outputs, cell.execution_count = [], None
+        if "check" in tags(cell):  # its assertions may give the answer away
+            cell.source = f"# Run this cell to check your answer\n{cell.source}"
+            cell.metadata["jupyter"] = {"source_hidden": True}
+        cells.append(cell)
+    notebook.cells, notebook.metadata["crybook"] = cells, {"student": True}
+    return notebook
+
+
+def init_book(folder: str | PathLike[str], *, student: bool = False) -> Path:
+    """Copy the book into ``folder``, where ``crybook build`` and ``crybook lab`` then work.
+
+    Parameters
+    ----------
+    student : bool
+        Leave out the solutions. Such a copy is for ``crybook lab`` alone.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     (init_book(folder) / "_toc.yml").exists()
+    True
+    """
+    folder = Path(folder)
+    if taken := [name for name in CONTENTS if (folder / name).exists()]:
+        raise InputError(f"{folder} already holds {', '.join(taken)}; choose another folder")
+    if any(folder.resolve().is_relative_to((BUNDLE / name).resolve()) for name in CONTENTS):
+        raise InputError(f"{folder} is inside the book itself; choose another folder")
+    left_out = shutil.ignore_patterns(".*", "__pycache__", *(["*.py"] if student else []))
+    for name in CONTENTS:
+        with atomic(folder / name) as draft:
+            if (BUNDLE / name).is_dir():
+                shutil.copytree(BUNDLE / name, draft, ignore=left_out)
+            else:
+                shutil.copyfile(BUNDLE / name, draft)
+            if student and name == "book":
+                for chapter in find_chapters(BUNDLE):
+                    blanked = nbformat.writes(student_notebook(chapter))
+                    write_file(draft / chapter.notebook.name, blanked)
+    return folder

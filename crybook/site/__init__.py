@@ -1,0 +1,1 @@
+"""Turn the executed chapters and the appendices into a web site."""

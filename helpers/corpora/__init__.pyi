@@ -1,0 +1,12 @@
+from .annotations import read_annotations as read_annotations
+from .annotations import unit_table as unit_table
+from .auditing import Audit as Audit
+from .auditing import audit as audit
+from .loading import load_corpus as load_corpus
+from .simulated import simulate as simulate
+from .sources import Source as Source
+from .sources import open_source as open_source
+from .sources import read_source as read_source
+from .synthesis import synthesise as synthesise
+from .tasks import TASKS as TASKS
+from .tasks import load_task as load_task

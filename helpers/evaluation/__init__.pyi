@@ -1,0 +1,14 @@
+from .covariates import measure_equipment as measure_equipment
+from .fitting import class_scores as class_scores
+from .fitting import codes as codes
+from .fitting import fit_by_subject as fit_by_subject
+from .metrics import Score as Score
+from .metrics import at_prevalence as at_prevalence
+from .metrics import auc as auc
+from .metrics import fold_auc as fold_auc
+from .protocols import evaluate as evaluate
+from .protocols import permutation_test as permutation_test
+from .protocols import subject_folds as subject_folds
+from .protocols import transfer as transfer
+from .result import Evaluation as Evaluation
+from .tables import compare as compare

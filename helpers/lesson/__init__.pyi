@@ -1,0 +1,2 @@
+from .lesson import BUNDLE as BUNDLE
+from .lesson import Lesson as Lesson

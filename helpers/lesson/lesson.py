@@ -1,0 +1,226 @@
+"""What a chapter calls: its data, its numbers, its figures, its players and its checks."""
+
+import base64
+import html
+import inspect
+import io
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import matplotlib.style
+import numpy as np
+import pandas as pd
+from IPython.display import HTML, Markdown, display
+from matplotlib.figure import Figure
+
+from helpers import plots
+from helpers.errors import InputError
+from helpers.lesson.numbers import PARTS, Numbers, entries
+from helpers.paths import BUNDLE, find_book
+
+T = TypeVar("T")
+
+#: Seconds of simulated sound that a stored notebook keeps for one player.
+STORED_SECONDS = 6
+
+#: When a reader runs a cell, it prints what it records, unless that is a larger table than this.
+SHOWN_NUMBERS = 12
+
+
+class Lesson:
+    """The link between a chapter and the runner that executes, checks and renders it.
+
+    Parameters
+    ----------
+    data : {"real", "simulated"}
+        Whether ``load`` gives the real corpora or their small simulated stand-ins.
+    effort : {"quick", "book", "paper"}
+        How much work ``pick`` chooses: for tests, for the book, or the papers' full budgets.
+
+    Examples
+    --------
+    >>> lesson = Lesson(effort="quick")
+    >>> lesson.pick(quick=2, book=30)
+    2
+    >>> lesson.record("recall", 0.8125, tolerance=0.02, fmt=".0%")
+    recall: 81%
+    """
+
+    def __init__(self, *, data: str = "real", effort: str = "book") -> None:
+        if data not in ("real", "simulated"):
+            raise InputError(f'data must be "real" or "simulated", not {data!r}')
+        if effort not in ("quick", "book", "paper"):
+            raise InputError(f'effort must be "quick", "book" or "paper", not {effort!r}')
+        self.simulated = data == "simulated"
+        self.effort = effort
+        self.numbers: Numbers = {}
+        self._log = os.environ.get("CRYBOOK_RECORDS")  # set by the runner; None for a reader
+        matplotlib.style.use(plots.STYLE)
+        if self.simulated:
+            notice = (
+                "> **Simulated data.** Every result below comes from simulated sound and is no "
+                "evidence about people. The numbers in the text are from the real recordings."
+            )
+            display(Markdown(notice))
+
+    def load(self, name: str) -> pd.DataFrame:
+        """The table of recordings for a task or a corpus, or its simulated stand-in."""
+        from helpers.corpora.loading import load_corpus
+        from helpers.corpora.tasks import TASKS, load_task, stand_in
+
+        if self.simulated:
+            return stand_in(name)
+        return load_task(name) if name in TASKS else load_corpus(name)
+
+    def pick(self, *, quick: T, book: T, paper: T | None = None) -> T:
+        """The setting for this run's effort. ``paper`` is ``book`` unless given."""
+        return {"quick": quick, "book": book, "paper": book if paper is None else paper}[
+            self.effort
+        ]
+
+    def record(
+        self,
+        name: str,
+        value: Any,
+        *,
+        tolerance: float | None = None,
+        fmt: str | None = None,
+        lucky: bool = False,
+    ) -> None:
+        """Record a result, for ``{{name}}`` in the text and for ``crybook check``.
+
+        Parameters
+        ----------
+        value : int, float, str, Score, or a dict, Series or DataFrame of them
+            The cells of a table are named ``name/row/column``.
+        tolerance : float
+            The absolute change allowed. Integers and text default to none at all.
+        fmt : str
+            A format specification, such as ``".0%"``; two decimals by default.
+        lucky : bool
+            The score comes from a search on few subjects and little signal. There, another
+            machine's rounding picks other trials, as a new seed would, so the tolerance is widened
+            to one and a half times the score's own interval.
+        """
+        new = dict(entries(name, value, tolerance, fmt, lucky))
+        self.numbers |= new
+        if self._log:
+            with open(self._log, "a", encoding="utf-8") as log:
+                print(json.dumps(new), file=log)
+        elif len(new) <= SHOWN_NUMBERS:  # the text does not follow a reader's changes; this does
+            print(*(f"{key}: {entry['text']}" for key, entry in new.items()), sep="\n")
+
+    def recorded(self, chapter: str, name: str) -> pd.DataFrame:
+        """Another chapter's stored value, low, high and text, by the keys under ``name``."""
+        files = sorted(((find_book() or BUNDLE) / "data" / "expected").glob(f"{chapter}*.json"))
+        stored = json.loads(files[0].read_bytes()) if files else {}
+        rows = {
+            tuple(key.removeprefix(f"{name}/").split("/")): entry
+            for key, entry in stored.items()
+            if f"{key}/".startswith(f"{name}/")
+        }
+        if not rows:
+            raise InputError(f"chapter {chapter} has recorded nothing under {name!r}")
+        index = pd.Index([keys if len(keys) > 1 else keys[0] for keys in rows])
+        return pd.DataFrame(list(rows.values()), index=index, columns=[*PARTS, "text"])
+
+    def show(self, fig: Figure, *, caption: str, alt: str) -> None:
+        """Show a figure with its caption (Markdown) and its description for screen readers."""
+        png = base64.b64encode(plots.png(fig)).decode()
+        picture = {"image/png": png, "text/plain": alt}
+        if not self._log:  # JupyterLab reads alt text only from HTML, which GitHub may not show
+            picture["text/html"] = (
+                f'<img alt="{html.escape(alt)}" src="data:image/png;base64,{png}">'
+            )
+        display(picture, metadata={"image/png": {"alt": alt}}, raw=True)
+        display({"text/markdown": caption}, metadata={"caption": True}, raw=True)
+
+    def play(
+        self, sound: Any, *, label: str, sr: int | None = None, simulated: bool = False
+    ) -> None:
+        """A player for a file, or for a signal at rate ``sr``.
+
+        A stored notebook holds only ``simulated`` sound. For a corpus file it points at the
+        publisher's copy; any other sound is heard when the reader runs the cell.
+        """
+        from helpers.audio import load_audio
+        from helpers.corpora.registry import public_url
+
+        is_signal = isinstance(sound, np.ndarray)
+        if is_signal and sr is None:
+            raise InputError("give sr, the signal's sample rate")
+        simulated = simulated or self.simulated
+        if simulated or not self._log:
+            y, rate = (sound, sr or 0) if is_signal else load_audio(sound)
+            address: str | None = _mp3(y[: STORED_SECONDS * rate] if self._log else y, rate)
+        else:
+            address = None if is_signal else public_url(sound)
+        if simulated and "simulated" not in label.lower():
+            label += " (simulated)"
+        label = html.escape(label)
+        player = (
+            f'<audio controls preload="none" aria-label="{label}" src="{html.escape(address)}">'
+            "</audio>"
+            if address
+            else "<em>Run this cell in JupyterLab to listen.</em>"
+        )
+        display(HTML(f'<div class="player"><div>{label}</div>{player}</div>'))
+
+    def explore(self, draw: Callable[..., Figure], *, caption: str, alt: str, **dials: Any) -> None:
+        """Redraw a figure as the reader moves sliders; a stored notebook shows ``draw()``.
+
+        Each dial names a parameter of ``draw``, and is ``(low, high, step)`` or a list of choices.
+        """
+        start = {name: inspect.signature(draw).parameters[name].default for name in dials}
+
+        def redraw(**values: Any) -> None:
+            self.show(draw(**values), caption=caption, alt=alt)
+
+        if self._log:
+            redraw(**start)
+            display(HTML('<p class="sliders">In JupyterLab this figure has sliders.</p>'))
+            return
+        import ipywidgets
+
+        controls = {}
+        for name, dial in dials.items():
+            look: dict[str, Any] = {"description": name, "style": {"description_width": "9em"}}
+            look |= {"value": start[name], "continuous_update": False, "layout": {"width": "32em"}}
+            if isinstance(dial, tuple):
+                whole = all(isinstance(number, int) for number in dial)
+                slider = ipywidgets.IntSlider if whole else ipywidgets.FloatSlider
+                controls[name] = slider(min=dial[0], max=dial[1], step=dial[2], **look)
+            else:
+                controls[name] = ipywidgets.SelectionSlider(options=list(dial), **look)
+        output = ipywidgets.interactive_output(redraw, controls)
+        display(ipywidgets.VBox([*controls.values(), output]))
+
+    @contextmanager
+    def check(self, *, hint: str) -> Iterator[None]:
+        """Tell a student whether the assertions inside hold. Under the runner they must."""
+        try:
+            yield
+        except Exception as error:
+            if self._log:
+                raise
+            telling = str(error) and "ellipsis" not in str(error)  # that is only an unfilled blank
+            detail = f"\n\n`{type(error).__name__}: {error}`" if telling else ""
+            display(Markdown(f"✗ **Not yet.** {hint}{detail}"))
+        else:
+            display(Markdown("✓ **Correct.**"))
+
+
+def _mp3(y: np.ndarray, sr: int) -> str:
+    """A signal as a data address, at full volume and at a rate that every browser plays."""
+    import soundfile
+
+    from helpers.audio import resample
+
+    rate = 16_000 if sr <= 16_000 else 24_000
+    y = resample(np.asarray(y, dtype=np.float32), sr=sr, to=rate)
+    file = io.BytesIO()
+    soundfile.write(file, 0.9 * y / (np.abs(y).max() or 1), rate, format="MP3")
+    return f"data:audio/mpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

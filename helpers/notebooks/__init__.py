@@ -1,1 +1,0 @@
-"""What the chapters run on, and what runs the chapters."""

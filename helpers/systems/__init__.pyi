@@ -1,0 +1,10 @@
+from .base import System as System
+from .khalilzad import FEATURE_SETS as FEATURE_SETS
+from .khalilzad import SVM_SPACE as SVM_SPACE
+from .khalilzad import cca_lstm as cca_lstm
+from .khalilzad import front_end as front_end
+from .registry import SYSTEMS as SYSTEMS
+from .registry import get_system as get_system
+from .sahak import FixedVariance as FixedVariance
+from .sahak import sahak_svm as sahak_svm
+from .scoring import run_system as run_system
