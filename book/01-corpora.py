@@ -19,10 +19,12 @@ effort = "book"  # or "quick", "paper"
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
 
 import helpers
 from helpers import plots
-from helpers.plots import COLOURS
+from helpers.corpora import TASKS, synthesise
+from helpers.recordings import clean, inspect, near_copies
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -73,7 +75,7 @@ frame = y[loudest : loudest + length]
 
 # %% tags=["hide-input"]
 fig, (whole, close) = plt.subplots(1, 2, figsize=(7.5, 2.4), sharey=True, width_ratios=[3, 2])
-plots.waveform(y, sr=sr, ax=whole).axvline(loudest / sr, color=COLOURS["orange"])
+plots.waveform(y, sr=sr, ax=whole).axvline(loudest / sr, color=plots.COLOURS["orange"])
 close.plot(1000 * np.arange(length) / sr, frame, ".-", linewidth=0.6, markersize=2.5)
 whole.set_title("The whole recording")
 close.set(title="The frame at the orange line", xlabel="Time (ms)")
@@ -141,8 +143,6 @@ lesson.explore(
 # `inspect` opens every file and adds its rate and length to the table.
 
 # %%
-from helpers.recordings import inspect
-
 names = ["donateacry", "voiced", "kauh", "covid19-cough", "coughvid", "esc10"]
 corpora = {name: inspect(lesson.load(name)) for name in names}
 
@@ -244,8 +244,6 @@ by_hand
 # `near_copies` finds such pairs, and confirms each by lining up the two waveforms.
 
 # %%
-from helpers.recordings import near_copies
-
 pairs = {name: near_copies(table) for name, table in corpora.items()}
 lesson.record("near", {name: len(found) for name, found in pairs.items()})
 
@@ -256,7 +254,7 @@ lesson.record("near conflicts", len(twins))
 
 # %% tags=["hide-input"]
 for pair in twins.nlargest(1, "offset").itertuples():
-    fig, axes = plt.subplots(2, 1, figsize=(7.5, 3.6), sharex=True)
+    fig, axes = plt.subplots(2, 1, figsize=(5, 2.8), sharex=True)
     for ax, path in zip(axes, [pair.path, pair.twin_path], strict=True):
         signal, rate = helpers.load_audio(path, sr=8000)
         plots.spectrogram(signal, sr=rate, colourbar=False, ax=ax)
@@ -281,8 +279,6 @@ for pair in twins.nlargest(1, "offset").itertuples():
 # heard. The coughs came through two channels. Did both channels hear the same mix of people?
 
 # %%
-from helpers.recordings import clean
-
 usable, skipped = clean(coughs)  # without bad files, conflicts and repeated copies
 counts = pd.crosstab(usable.channel, usable.label)
 positive = counts["covid"] / counts.sum(axis=1)
@@ -353,11 +349,10 @@ fig, axes = plt.subplots(1, 2, figsize=(7.5, 2.4), sharex=True)
 for ax, name in zip(axes, ["voiced", "kauh"], strict=True):
     people = corpora[name].drop_duplicates("subject")
     groups = people.groupby("label").age
+    sns.swarmplot(people, x="age", y="label", order=list(groups.groups), size=2.5, ax=ax)
     for row, (label, ages) in enumerate(groups):
-        ax.plot(ages, row + rng.uniform(-0.25, 0.25, len(ages)), "C0.", alpha=0.55)
-        ax.vlines(ages.median(), row - 0.38, row + 0.38, color=COLOURS["black"])
+        ax.vlines(ages.median(), row - 0.38, row + 0.38, color=plots.COLOURS["black"])
         lesson.record(f"age/{label}", ages.median(), tolerance=0.1, fmt=".0f")
-    ax.set_yticks(range(len(groups)), list(groups.groups))
     ax.set(title=name, xlabel="Age (years)", ylabel="Label")
 lesson.show(
     fig,
@@ -380,8 +375,6 @@ lesson.show(
 # A **task** is a cleaned corpus narrowed to one question. Later chapters load tasks by name.
 
 # %%
-from helpers.corpora.tasks import TASKS
-
 tasks = {name: lesson.load(name) for name in TASKS}
 
 # %% tags=["hide-input"]
@@ -414,8 +407,6 @@ sizes
 # called **formants**.
 
 # %%
-from helpers.corpora.synthesis import synthesise
-
 cry, cough = synthesise("cry"), synthesise("cough")
 lesson.play(cry.y, sr=cry.sr, label="A cry", simulated=True)
 lesson.play(cough.y, sr=cough.sr, label="Coughs", simulated=True)
@@ -425,7 +416,9 @@ cry.units
 fig, axes = plt.subplots(1, 2, figsize=(7.5, 2.8), sharey=True)
 for ax, sound, title in zip(axes, [cry, cough], ["cry", "coughs"], strict=True):
     plots.spectrogram(sound.y, sr=sound.sr, fmax=4000, colourbar=sound is cough, ax=ax)
-    ax.plot(np.arange(len(sound.y)) / sound.sr, sound.pitch, color=COLOURS["blue"], linewidth=2)
+    ax.plot(
+        np.arange(len(sound.y)) / sound.sr, sound.pitch, color=plots.COLOURS["blue"], linewidth=2
+    )
     ax.hlines(sound.formants[:2], 0, 3, color="white", linestyle="--", linewidth=0.9)
     ax.set(title=f"Simulated {title}", xticks=[0, 1, 2, 3])
     ax.label_outer()

@@ -20,7 +20,21 @@ import pandas as pd
 
 import helpers
 from helpers import plots
-from helpers.plots import COLOURS
+from helpers.corpora import read_annotations
+from helpers.evaluation import Score
+from helpers.preprocessing import (
+    RULES,
+    contour,
+    count_matches,
+    cut,
+    decibels,
+    end_points,
+    event_f1,
+    frame,
+    frame_power,
+    normalise,
+    preemphasise,
+)
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -37,8 +51,6 @@ lesson = helpers.Lesson(data=data, effort=effort)
 # scored once, at the end.
 
 # %%
-from helpers.corpora.annotations import read_annotations
-
 SR = 8000  # the cries were recorded at this rate; the coughs are brought down to it
 
 
@@ -90,8 +102,6 @@ sizes
 # Our example is the first tuning recording with five coughs or more, two of which touch.
 
 # %%
-from helpers.preprocessing.basic import normalise
-
 coughs = tuning["cough"]
 in_a_bout = [len(m) >= 5 and min(m[1:, 0] - m[:-1, 1]) < 0.01 for m in coughs.marked]
 example = coughs.iloc[np.argmax(in_a_bout)]
@@ -119,8 +129,6 @@ assert np.allclose(y, normalise(0.05 * example.y + 0.2), atol=1e-4)
 # Slow changes nearly cancel. Fast ones do not.
 
 # %%
-from helpers.preprocessing.basic import preemphasise
-
 lifted = y - 0.97 * np.append(0, y[:-1])
 assert np.allclose(lifted, preemphasise(y), atol=1e-6)
 
@@ -153,8 +161,6 @@ lesson.show(
 # enough to hold a few cycles of a voice, and too short for the voice to change much.
 
 # %%
-from helpers.preprocessing.basic import frame
-
 L, H = 160, 80  # 20 ms frames, 10 ms apart
 frames = np.array([y[start : start + L] for start in range(0, len(y) - L + 1, H)])
 assert np.array_equal(frames, frame(y, length=L, hop=H))
@@ -165,8 +171,6 @@ frames.shape
 # that power in decibels. We count from the loudest frame, so the level is never above 0 dB.
 
 # %%
-from helpers.preprocessing.basic import decibels, frame_power
-
 power = frames.var(axis=1)
 level = 10 * np.log10(np.maximum(power / power.max(), 1e-10))
 assert np.allclose(level, decibels(frame_power(y, length=L, hop=H)), atol=0.1)
@@ -176,8 +180,6 @@ assert np.allclose(level, decibels(frame_power(y, length=L, hop=H)), atol=0.1)
 # that stands out from the background to the last.
 
 # %%
-from helpers.preprocessing.units import end_points
-
 first, last = end_points(y, sr=SR)
 lesson.record("trimmed", 1 - (last - first) * SR / len(y), tolerance=0.01, fmt=".0%")
 
@@ -187,7 +189,7 @@ fig, (top, bottom) = plt.subplots(2, sharex=True, figsize=(7.5, 3.8))
 plots.waveform(y, sr=SR, units=example.marked, ax=top).set(xlabel="")
 bottom.plot(times, level, linewidth=0.9)
 for point in (first, last):
-    bottom.axvline(point, color=COLOURS["red"], linestyle="--", clip_on=False)
+    bottom.axvline(point, color=plots.COLOURS["red"], linestyle="--", clip_on=False)
 bottom.set(xlabel="Time (s)", ylabel="Level (dB)", ylim=(-80, 3))
 lesson.show(
     fig,
@@ -224,10 +226,8 @@ def above(level, depth_db):
 #
 # It is 1 when every unit on each side has a partner. Missed units and invented units both lower it.
 
+
 # %%
-from helpers.preprocessing.units import event_f1
-
-
 def iou(a, b):
     shared = min(a[1], b[1]) - max(a[0], b[0])
     return max(shared, 0) / (max(a[1], b[1]) - min(a[0], b[0]))
@@ -247,7 +247,7 @@ def compare_units(ax, values, found, marked):
         (found, 4, "green", "found"),
     ]:
         bars = [(start, end - start) for start, end in units]
-        ax.broken_barh(bars, (height, 7), facecolor=COLOURS[colour], edgecolor="white")
+        ax.broken_barh(bars, (height, 7), facecolor=plots.COLOURS[colour], edgecolor="white")
         ax.text(1.005, height + 3, name, transform=ax.get_yaxis_transform(), va="center", size=8)
     ax.set(xlabel="Time (s)", ylabel="Level (dB)", yticks=[-60, -30, 0], ylim=(-70, 23))
     ax.set_xlim(0, len(values) * H / SR)
@@ -257,7 +257,7 @@ def draw(depth_db=20):
     fig, ax = plt.subplots()
     found = above(level, depth_db)
     compare_units(ax, level, found, example.marked)
-    ax.axhline(-depth_db, color=COLOURS["red"], linestyle="--")
+    ax.axhline(-depth_db, color=plots.COLOURS["red"], linestyle="--")
     ax.set_title(f"{len(found)} units found; event F1 {event_f1([found], [example.marked]):.2f}")
     return fig
 
@@ -334,8 +334,6 @@ best.round(2)
 # low line decides *where* it ends.
 
 # %%
-from helpers.preprocessing.units import RULES, contour, cut
-
 values = contour(y, sr=SR, kind="cough")
 assert np.array_equal(cut(values, RULES["cough"]), helpers.find_units(y, sr=SR, kind="cough"))
 pd.DataFrame(list(RULES.values()), index=list(RULES))
@@ -378,7 +376,7 @@ ours_tuning, top_tuning = {}, dict.fromkeys(tuning, 0)
 for ax, name, (setting, choices) in zip(axes.flat, NAMES, GRID.items(), strict=True):
     for kind, style, colour in [("cough", "o-", "blue"), ("cry", "s--", "orange")]:
         scores, default = curves[kind, setting], choices.index(getattr(RULES[kind], setting))
-        ax.plot(scores, style, color=COLOURS[colour], markersize=3, label=kind)
+        ax.plot(scores, style, color=plots.COLOURS[colour], markersize=3, label=kind)
         ax.plot(default, scores[default], "ko", markersize=9, fillstyle="none")
         ours_tuning[kind], top_tuning[kind] = scores[default], max(top_tuning[kind], *scores)
     ax.set_xticks(range(len(choices)), [f"{c:g}".replace("inf", "off") for c in choices], size=8)
@@ -409,11 +407,8 @@ lesson.show(
 # the middle 95% of the scores. This is the **bootstrap**, which [chapter 6](06-splitting.ipynb)
 # explains. Both methods get the same draws, so their difference has an interval too.
 
+
 # %%
-from helpers.evaluation.metrics import Score
-from helpers.preprocessing.units import count_matches
-
-
 def resampled_f1(found, table):
     """The F1 of the subjects as they are, followed by that of 2,000 draws."""
     counts = [

@@ -23,7 +23,20 @@ from scipy import signal, stats
 
 import helpers
 from helpers import plots
-from helpers.plots import COLOURS
+from helpers.corpora import synthesise
+from helpers.evaluation import Score
+from helpers.preprocessing import (
+    STEPS,
+    add_noise,
+    compress,
+    drop_pauses,
+    enhance,
+    expand,
+    frame,
+    noise_level,
+    normalise,
+    subtract_noise,
+)
 
 lesson = helpers.Lesson(data=data, effort=effort)
 SR = 16000
@@ -68,11 +81,8 @@ lesson.show(
 # method cannot score well by silencing everything. The formula needs the clean sound, so we make
 # the mixtures ourselves. Our running example is a *simulated* cry in synthetic rumble.
 
+
 # %%
-from helpers.corpora.synthesis import synthesise
-from helpers.preprocessing.basic import add_noise
-
-
 def snr(y, clean):
     return 10 * np.log10(np.sum(clean**2) / np.sum((y - clean) ** 2))
 
@@ -92,9 +102,6 @@ assert np.isclose(snr(noisy, clean), 5, atol=0.01)
 # The **noise level** is the root mean square (RMS) of those frames, as a share of the peak.
 
 # %%
-from helpers.preprocessing.basic import frame, normalise
-from helpers.preprocessing.enhancement import noise_level
-
 L, H = 512, 256
 power = frame(normalise(noisy), length=L, hop=H).var(axis=1)
 quiet = np.argsort(power)[: int(np.ceil(len(power) / 10))]
@@ -150,8 +157,6 @@ plain = rebuild(P - N)
 # not say how many bands they use. We use six of equal width.
 
 # %%
-from helpers.preprocessing.enhancement import subtract_noise
-
 remaining = P.copy()
 bands = np.split(np.arange(len(P)), np.arange(1, 6) * H // 6)
 for band, delta in zip(bands, [1, 2.5, 2.5, 2.5, 2.5, 1.5], strict=True):
@@ -215,7 +220,6 @@ for sound, noise, cough in zip(noises.sound, noises.y, cleanest, strict=True):
 trials = pd.DataFrame(trials)
 
 # %% tags=["hide-input"]
-from helpers.evaluation.metrics import Score
 
 
 def with_interval(values, statistic=np.mean):
@@ -230,9 +234,9 @@ lesson.record("overall", overall, tolerance=0.3, fmt=".1f")
 
 fig, axes = plt.subplots(1, 3, sharex=True, sharey=True, figsize=(7.5, 3.2))
 for ax, (start, rows) in zip(axes, trials.groupby("start"), strict=True):
-    ax.barh(means.index, means[start], color=COLOURS["sky"])
+    ax.barh(means.index, means[start], color=plots.COLOURS["sky"])
     ax.plot(rows.gain, rows.sound, "k.", markersize=4)
-    ax.axvline(0, color=COLOURS["grey"], linewidth=0.8)
+    ax.axvline(0, color=plots.COLOURS["grey"], linewidth=0.8)
     ax.set(title=f"Mixed at {start} dB", xlabel="Change in SNR (dB)")
 lesson.show(
     fig,
@@ -291,8 +295,6 @@ lesson.record("kept", kept, tolerance=0.005, fmt=".1%")
 # To test the helpers, we feed them a tone that steps down in level.
 
 # %%
-from helpers.preprocessing.enhancement import compress, expand
-
 x = np.arange(0, -65, -5)
 tone = np.outer(10 ** (x / 20), np.sin(2 * np.pi * 500 * np.arange(4000) / SR)).ravel()
 
@@ -309,7 +311,7 @@ assert np.allclose(
 
 # %% tags=["hide-input"]
 fig, ax = plt.subplots(figsize=(5, 3.2))
-ax.plot(x, x, ":", color=COLOURS["grey"], label="Unchanged")
+ax.plot(x, x, ":", color=plots.COLOURS["grey"], label="Unchanged")
 ax.plot(x[x >= -10], compressed[x >= -10], "o-", label="Compressor")
 ax.plot(x[x <= -30], expanded[x <= -30], "s-", label="Expander")
 ax.set(xlabel="Level in (dB)", ylabel="Level out (dB)")
@@ -329,8 +331,6 @@ lesson.show(
 # resamples to 48 kHz, which adds no information and only fixes the size of its spectra.
 
 # %%
-from helpers.preprocessing.enhancement import STEPS, drop_pauses, enhance
-
 by_hand = compress(
     expand(drop_pauses(subtract_noise(normalise(noisy), sr=SR), sr=SR), sr=SR), sr=SR
 )

@@ -23,8 +23,9 @@ import numpy as np
 import pandas as pd
 
 import helpers
-from helpers.plots import COLOURS
-from helpers.preprocessing.basic import frame, normalise, preemphasise
+from helpers import plots
+from helpers.features import cepstra, delta, filter_bank, plan_frames, power_spectrogram, to_db
+from helpers.preprocessing import frame, normalise, preemphasise
 
 lesson = helpers.Lesson(data=data, effort=effort)
 SR = 8000
@@ -54,8 +55,6 @@ lesson.play(cries.path.iloc[0], label="The whole recording")
 # The frame is padded with zeros to $N$ samples, a power of two. Bin $k$ lies at $k f_s / N$ Hz.
 
 # %%
-from helpers.features.spectrum import plan_frames, spectrogram, to_db
-
 framing = plan_frames(sr=SR, frame_ms=25, overlap=0.5)
 framing
 
@@ -64,7 +63,9 @@ _, L, H, N = framing
 window = 0.54 - 0.46 * np.cos(2 * np.pi * np.arange(L) / L)
 frames = frame(preemphasise(normalise(y)), length=L, hop=H)
 power = np.abs(np.fft.rfft(frames * window, N)) ** 2
-assert np.allclose(power, spectrogram(y, framing=framing, emphasis=0.97), atol=1e-5 * power.max())
+assert np.allclose(
+    power, power_spectrogram(y, framing=framing, emphasis=0.97), atol=1e-5 * power.max()
+)
 power.shape
 
 # %% [markdown]
@@ -90,8 +91,6 @@ edges = 700 * (10 ** (mels / 2595) - 1)
 triangles = np.array([np.interp(f, edges[m : m + 3], [0, 1, 0]) for m in range(M)]).T
 
 # %%
-from helpers.features.banks import filter_bank
-
 mel = filter_bank("mel", framing=framing, n_filters=M)
 assert np.allclose(triangles, mel.weights, atol=1e-6)
 
@@ -117,7 +116,7 @@ levels.shape
 def draw(frame_ms=25, n_filters=20, bank="mel"):
     cut = plan_frames(sr=SR, frame_ms=frame_ms, overlap=0.75, resolution=16)
     filters = filter_bank(bank, framing=cut, n_filters=n_filters)
-    fine = spectrogram(y, framing=cut, emphasis=0.97)
+    fine = power_spectrogram(y, framing=cut, emphasis=0.97)
     fig, axes = plt.subplots(1, 2, sharey=True, figsize=(7.5, 2.9))
     views = {"Bins": (cut.frequencies, fine), "Bands": (filters.centres, fine @ filters.weights)}
     for ax, (title, (centres, values)) in zip(axes, views.items(), strict=True):
@@ -158,8 +157,6 @@ lesson.explore(
 # is the tilt from low bands to high, and later ones are ever finer ripples.
 
 # %%
-from helpers.features.cepstra import cepstra
-
 cosines = np.sqrt(2 / M) * np.cos(np.pi * np.outer(np.arange(M) + 0.5, np.arange(M)) / M)
 cosines[:, 0] /= np.sqrt(2)
 mfcc = levels @ cosines
@@ -173,7 +170,7 @@ assert np.allclose(mfcc, both[:, 0], atol=0.01)
 # %% tags=["hide-input"]
 t = len(mfcc) // 2
 fig, ax = plt.subplots()
-ax.plot(mel.centres, levels[t], "o", color=COLOURS["black"], label=f"{M} bands", zorder=3)
+ax.plot(mel.centres, levels[t], "o", color=plots.COLOURS["black"], label=f"{M} bands", zorder=3)
 for kept, style in [(2, ":"), (6, "--"), (13, "-")]:
     ax.plot(mel.centres, cosines[:, :kept] @ mfcc[t, :kept], style, label=f"{kept} coefficients")
 ax.set(xlabel="Centre of the band (Hz)", ylabel="Level (dB)")
@@ -230,7 +227,7 @@ lesson.record(
 fig, axes = plt.subplots(2, sharex=True, figsize=(7.5, 3.2))
 for ax, scale, title in zip(axes, ["mel", "erb"], ["Mel", "Gammatone"], strict=True):
     weights = filter_bank(scale, framing=dense, n_filters=13).weights
-    ax.set_prop_cycle(color=[COLOURS["blue"], COLOURS["orange"]])
+    ax.set_prop_cycle(color=[plots.COLOURS["blue"], plots.COLOURS["orange"]])
     ax.plot(dense.frequencies, weights, linewidth=1.2)
     ax.set(title=title, ylabel="Weight (0 to 1)", xlim=(0, SR / 2))
 ax.set_xlabel("Frequency (Hz)")
@@ -257,8 +254,6 @@ lesson.show(
 # At the ends we repeat the first and the last frame. The delta of the delta, ΔΔ, is acceleration.
 
 # %%
-from helpers.features.cepstra import delta
-
 slope = np.polyfit(np.arange(5), mfcc[t - 2 : t + 3], deg=1)[0]
 assert np.allclose(slope, delta(mfcc)[t])
 
@@ -303,7 +298,7 @@ lesson.record(
 fig, axes = plt.subplots(1, 2, sharey=True, figsize=(7.5, 2.4))
 for ax, track, title in zip(axes, [c, shuffled], ["The cry", "Its middle shuffled"], strict=True):
     ax.plot(track, linewidth=1)
-    ax.plot([0, 1, len(c) - 2, len(c) - 1], track[[0, 1, -2, -1]], "o", color=COLOURS["red"])
+    ax.plot([0, 1, len(c) - 2, len(c) - 1], track[[0, 1, -2, -1]], "o", color=plots.COLOURS["red"])
     ax.set(title=f"{title}: mean Δ = {delta(track).mean():.3f}".replace("-", "−"), xlabel="Frame")
 axes[0].set_ylabel("MFCC 1 (dB)")
 lesson.show(

@@ -24,8 +24,23 @@ from scipy import linalg, signal
 
 import helpers
 from helpers import plots
-from helpers.features.spectrum import hamming, plan_frames, spectrogram, to_db
-from helpers.plots import COLOURS
+from helpers.features import (
+    BANKS,
+    DESCRIPTORS,
+    PAPER,
+    describe_spectra,
+    feature_groups,
+    filter_bank,
+    formants,
+    hamming,
+    lpc,
+    lpcc,
+    plan_frames,
+    power_spectrogram,
+    to_db,
+    track_pitch,
+)
+from helpers.preprocessing import frame, normalise, preemphasise, resample
 
 lesson = helpers.Lesson(data=data, effort=effort)
 SR = 8000
@@ -85,9 +100,9 @@ lesson.record("pitch", SR / period, tolerance=1, fmt=".0f")
 # %% tags=["hide-input"]
 lags = 1000 * np.arange(240) / SR
 fig, ax = plt.subplots(figsize=(7.5, 2.6))
-ax.plot(lags, faded[: len(lags)], "--", color=COLOURS["grey"], label="Windowed")
+ax.plot(lags, faded[: len(lags)], "--", color=plots.COLOURS["grey"], label="Windowed")
 ax.plot(lags, match[: len(lags)], label="Corrected")
-ax.plot(lags[period], match[period], "o", color=COLOURS["red"], label="One period")
+ax.plot(lags[period], match[period], "o", color=plots.COLOURS["red"], label="One period")
 ax.set(xlabel="Lag (ms)", ylabel="Autocorrelation (−1 to 1)")
 fig.legend(loc="outside right upper")
 lesson.show(
@@ -107,8 +122,6 @@ lesson.show(
 # there is no pitch, which is not the same as 0 Hz.
 
 # %%
-from helpers.features.pitch import track_pitch
-
 times, pitch = track_pitch(vowel, sr=SR)
 assert np.isclose(pitch[np.abs(times - middle / SR).argmin()], SR / period, rtol=0.04)
 
@@ -134,7 +147,7 @@ def praat_pitch(y, times, ceiling=1500):
 ax = plots.spectrogram(cry, sr=SR, frame_ms=40, fmax=2000)
 times, pitch = track_pitch(cry, sr=SR)
 ax.plot(times, praat_pitch(cry, times), color="white", linewidth=4, label="Praat")
-ax.plot(times, pitch, ".", color=COLOURS["blue"], markersize=2.5, label="track_pitch")
+ax.plot(times, pitch, ".", color=plots.COLOURS["blue"], markersize=2.5, label="track_pitch")
 ax.legend(
     loc="upper right", ncols=2, frameon=True, facecolor="#BBBBBB", framealpha=1, markerscale=3
 )
@@ -205,11 +218,8 @@ agreement.round(3)
 # An adult has about one formant per kHz, so for 4 kHz we take $p = 8$, plus two for the tilt.
 
 # %%
-from helpers.features.lpc import formants, lpc, lpcc
-from helpers.preprocessing.basic import frame, normalise, preemphasise
-
 framing = plan_frames(sr=SR, frame_ms=25)
-power = spectrogram(vowel, framing=framing, emphasis=0.97)
+power = power_spectrogram(vowel, framing=framing, emphasis=0.97)
 t = len(power) // 2
 x = frame(preemphasise(normalise(vowel)), length=framing.length, hop=framing.hop)[t]
 r = autocorrelation(x * hamming(framing.length).astype(float))
@@ -237,14 +247,16 @@ pd.DataFrame([tracked[t]], ["Hz"], [f"F{i}" for i in range(1, 7)]).round()
 fig, (left, right) = plt.subplots(1, 2, figsize=(7.5, 3))
 envelope = np.abs(np.fft.rfft(a, framing.n_fft)) ** -2
 envelope *= power[t].sum() / envelope.sum()
-left.plot(framing.frequencies, to_db(power[t]), color=COLOURS["grey"], linewidth=0.8)
+left.plot(framing.frequencies, to_db(power[t]), color=plots.COLOURS["grey"], linewidth=0.8)
 left.plot(framing.frequencies, to_db(envelope), linewidth=2)
-left.plot(found, np.interp(found, framing.frequencies, to_db(envelope)), "o", color=COLOURS["red"])
+left.plot(
+    found, np.interp(found, framing.frequencies, to_db(envelope)), "o", color=plots.COLOURS["red"]
+)
 left.set(title="One frame", xlabel="Frequency (Hz)", ylabel="Level (dB)")
 plots.spectrogram(preemphasise(vowel), sr=SR, ax=right).set_title("Voiced frames")
 at = framing.times(len(power))
 voiced = np.isfinite(np.interp(at, *track_pitch(vowel, sr=SR)))
-right.plot(at[voiced][::3], tracked[voiced][::3], ".", color=COLOURS["sky"], markersize=2.5)
+right.plot(at[voiced][::3], tracked[voiced][::3], ".", color=plots.COLOURS["sky"], markersize=2.5)
 lesson.show(
     fig,
     caption="A vowel. Linear prediction draws a smooth line (blue) over the harmonics (grey); its "
@@ -264,7 +276,7 @@ lesson.show(
 
 # %%
 def compare_formants(y):
-    ours = formants(spectrogram(y, framing=framing, emphasis=0.97), framing=framing)[::4]
+    ours = formants(power_spectrogram(y, framing=framing, emphasis=0.97), framing=framing)[::4]
     times = framing.times(4 * len(ours))[::4]
     burg = parselmouth.Sound(y, SR).to_formant_burg(0.05, 5, maximum_formant=SR / 2)
     theirs = np.array([[burg.get_value_at_time(n, at) for n in (1, 2)] for at in times])
@@ -328,8 +340,6 @@ assert np.allclose(lpcc(a[None])[0], np.fft.irfft(log_spectrum)[1:11], atol=1e-6
 # track over their frames.
 
 # %%
-from helpers.features.sets import feature_groups
-
 rows = pd.DataFrame(
     {
         name: helpers.extract(y, sr=SR, features="acoustic")
@@ -364,13 +374,11 @@ rows.loc[["pitch_mean", "pitch_std", "zcr_mean", "formant1_mean", "formant6_mean
 # | Decrease | $\sum_{k \ge 2} \frac{s_k - s_1}{k - 1} \big/ \sum_{k \ge 2} s_k$ | Strong just above the first bin |
 # | Flux | $\sqrt{\sum (s_k[t] - s_k[t-1])^2}$ | Changing fast |
 
+
 # %%
-from helpers.features.descriptors import DESCRIPTORS, describe_spectra
-
-
 def shapes(y):
     """The descriptors of the loudest fifth of the frames."""
-    power = spectrogram(y, framing=framing)
+    power = power_spectrogram(y, framing=framing)
     table = pd.DataFrame(
         describe_spectra(power, frequencies=framing.frequencies), columns=DESCRIPTORS
     )
@@ -424,15 +432,13 @@ lesson.show(
 # the ranges within which one tone masks another.
 
 # %% tags=["hide-input"]
-from helpers.features.banks import filter_bank
-from helpers.features.wide import BANKS, PAPER
 
 fig, axes = plt.subplots(3, sharex=True, figsize=(7.5, 4))
 dense, low = PAPER._replace(n_fft=16384), {}
 for ax, (scale, n), title in zip(axes, BANKS.items(), ["Mel", "Bark", "ERB"], strict=True):
     bank = filter_bank(scale, framing=dense, n_filters=n)
     low[scale] = int((bank.centres < 1000).sum())
-    ax.set_prop_cycle(color=[COLOURS["blue"], COLOURS["orange"]])
+    ax.set_prop_cycle(color=[plots.COLOURS["blue"], plots.COLOURS["orange"]])
     ax.plot(dense.frequencies, bank.weights, linewidth=1)
     ax.set(title=f"{title}, {n} filters up to 24 kHz", xlim=(0, 5000))
 axes[1].set_ylabel("Weight (0 to 1)")
@@ -471,9 +477,7 @@ families.value_counts(sort=False).rename_axis("Family").to_frame("Columns")
 # 8 kHz has nothing above 4 kHz. What would those bins hold?
 
 # %%
-from helpers.audio import resample
-
-naive = spectrogram(resample(cry, sr=SR, to=PAPER.sr), framing=PAPER).mean(axis=0)
+naive = power_spectrogram(resample(cry, sr=SR, to=PAPER.sr), framing=PAPER).mean(axis=0)
 ours = row.filter(regex=r"linear\d+_mean").to_numpy()
 lesson.record("empty", float(np.mean(ours == 0)), tolerance=0.005, fmt=".0%")
 above = PAPER.frequencies > 6000
@@ -546,13 +550,13 @@ def measured_formants(pitch):
     source = np.cos(2 * np.pi * np.outer(np.arange(SR // 4) / SR, harmonics)).sum(axis=1)
     poles = np.exp((2j * np.array([1100, -1100, 2900, -2900]) - 200) * np.pi / SR)
     y = signal.lfilter([1], np.poly(poles), source)
-    return formants(spectrogram(y, framing=framing), framing=framing)[10]
+    return formants(power_spectrogram(y, framing=framing), framing=framing)[10]
 
 
 sweep = np.arange(100, 701, 5)
 fig, ax = plt.subplots()
-ax.plot(sweep, [measured_formants(pitch) for pitch in sweep], ".", color=COLOURS["blue"])
-ax.hlines([1100, 2900], 100, 700, color=COLOURS["red"], linestyle="--")
+ax.plot(sweep, [measured_formants(pitch) for pitch in sweep], ".", color=plots.COLOURS["blue"])
+ax.hlines([1100, 2900], 100, 700, color=plots.COLOURS["red"], linestyle="--")
 ax.set(xlabel="Pitch (Hz)", ylabel="Measured formants (Hz)")
 lesson.show(
     fig,

@@ -16,6 +16,7 @@ effort = "book"  # or "quick", "paper"
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from scipy.stats import norm
 from sklearn.base import BaseEstimator
 from sklearn.metrics import pairwise_distances
@@ -26,9 +27,7 @@ from sklearn.svm import SVC
 
 import helpers
 from helpers import plots
-from helpers.evaluation.metrics import auc, fold_auc
-from helpers.evaluation.tables import compare
-from helpers.folds import subject_folds
+from helpers.evaluation import auc, compare, fold_auc, subject_folds
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -443,7 +442,7 @@ pd.Series(gain, name="AUC by subject, less the no-audio baseline").map(str).to_f
 
 # %% [markdown]
 # On no task does this classifier clearly beat a model that never hears the recording. On `voiced`
-# it is worse, with a difference of {{gain/voiced-pathology}}: age and sex say more than these features do. On
+# it trails age and sex, with a difference of {{gain/voiced-pathology}}. On
 # `covid-pooled`, an AUC of {{auc/covid-pooled/subject:value}} sounds respectable until you see that
 # the recording channel alone gives {{auc/covid-pooled/no-audio:value}}. A tie does not prove that the
 # model hears only the confound, but the score alone cannot rule that out.
@@ -500,9 +499,7 @@ lesson.record("luck/top", np.percentile(luck.null, 97.5), tolerance=0.02)
 
 # %% tags=["hide-input"]
 fig, ax = plt.subplots(figsize=(7.5, 2.5))
-ax.hist(
-    luck.null, bins=np.arange(0.2, 0.9, 0.02), color=plots.COLOURS["sky"], label="Shuffled labels"
-)
+sns.histplot(luck.null, binwidth=0.02, color=plots.COLOURS["sky"], label="Shuffled labels", ax=ax)
 ax.axvline(luck.observed, color=plots.COLOURS["red"], label="True labels")
 ax.set(xlabel="AUC by subject, counting recordings", ylabel="Shuffles")
 ax.legend(loc="upper left")

@@ -27,14 +27,13 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
 
 import helpers
 from helpers import plots
-from helpers.corpora.annotations import read_annotations, unit_table
-from helpers.evaluation.tables import compare
-from helpers.folds import subject_folds
-from helpers.models.svm import SVM
-from helpers.systems.khalilzad import FEATURE_SETS, front_end
+from helpers.corpora import read_annotations, unit_table
+from helpers.evaluation import compare, subject_folds
+from helpers.systems import FEATURE_SETS, front_end
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -223,7 +222,7 @@ folds, repeats = lesson.pick(quick=(2, 1), book=(5, 3))
 
 
 def score(steps, corpus):
-    model = Pipeline([*steps, ("svm", SVM(class_weight="balanced"))])
+    model = Pipeline([*steps, ("svm", SVC(class_weight="balanced"))])
     return helpers.evaluate(model, corpus.X, corpus.rows, folds=folds, repeats=repeats)
 
 
@@ -250,7 +249,7 @@ lesson.show(
 
 # %% [markdown]
 # Averaged cepstra are weak here. With fusion the AUC is {{auc/kauh/cca}} on `kauh`, no better than
-# the {{auc/kauh/no-audio:value}} that age and sex give with no audio. On `voiced` it is
+# the {{auc/kauh/no-audio:value}} that the table's columns give with no audio. On `voiced` it is
 # {{auc/voiced/cca}} and on `donateacry` {{auc/donateacry/cca}}: both intervals include chance. Only
 # the coughs stand clear, at {{auc/covid/cca}}.
 #
@@ -265,8 +264,7 @@ pd.Series(gain, name="AUC: fusion minus concatenation").to_frame().map(str)
 
 # %% [markdown]
 # Fusion changes the AUC by {{gain/kauh}} on `kauh`, {{gain/voiced}} on `voiced`,
-# {{gain/donateacry}} on `donateacry` and {{gain/covid}} on the coughs. Only on `voiced` does fusion
-# lead, and there the fused score is itself within reach of chance. Where there is a clear signal,
+# {{gain/donateacry}} on `donateacry` and {{gain/covid}} on the coughs. Every one of those intervals includes zero. Where there is a clear signal,
 # it gains nothing. **Fusion does not reliably beat concatenation.** The paper's own gain is small
 # too. With its tuned SVM, accuracy goes from 89.07% to 89.96% on one kind of cry, and from 88.41%
 # down to 87.71% on the other (its Tables 7 and 8).
@@ -286,7 +284,7 @@ def noise_aucs(seed):
     for when, seen in {"before": X, "inside": X[train]}.items():
         Z = helpers.CCAFusion(split=39).fit(seen).transform(X)
         aucs[when] = roc_auc_score(
-            y[test], SVM().fit(Z[train], y[train]).decision_function(Z[test])
+            y[test], SVC().fit(Z[train], y[train]).decision_function(Z[test])
         )
     return aucs
 
@@ -419,7 +417,7 @@ lesson.record("static-gain", static.minus(results["kauh"]["cca"]), tolerance=0.0
 # %% tags=["check"]
 with lesson.check(hint="Keep the 26 columns without 'delta' in their names, and use split=13."):
     kept = corpora["kauh"].X.iloc[:, np.r_[0:13, 39:52]]
-    model = Pipeline([("fuse", helpers.CCAFusion(split=13)), ("svm", SVM(class_weight="balanced"))])
+    model = Pipeline([("fuse", helpers.CCAFusion(split=13)), ("svm", SVC(class_weight="balanced"))])
     truth = helpers.evaluate(model, kept, corpora["kauh"].rows, folds=folds, repeats=repeats)
     assert np.isclose(static.value(), truth.value(), atol=1e-3)
 

@@ -24,16 +24,14 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 import helpers
-from helpers import OLSSelector, PCASelector, plots
-from helpers.evaluation.metrics import auc
-from helpers.evaluation.tables import compare
-from helpers.folds import codes, subject_folds
-from helpers.models.svm import SVM, margins, svm_path
-from helpers.parallel import progress
-from helpers.selection.pca import RULES, components_to_keep
-from helpers.systems.sahak import FixedVariance, sahak_svm
+from helpers import OLSSelector, PCASelector, plots, progress
+from helpers.evaluation import auc, codes, compare, subject_folds
+from helpers.models import margins, svm_path
+from helpers.selection import RULES, components_to_keep
+from helpers.systems import FixedVariance, sahak_svm
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -222,9 +220,9 @@ for _ in range(lesson.pick(quick=2, book=20)):
     noise, draw = rng.normal(size=(60, 1000)), {}
     for name, selector in selectors.items():
         before = helpers.evaluate(
-            SVM(), selector.fit_transform(noise, nobody.label), nobody, repeats=1
+            SVC(), selector.fit_transform(noise, nobody.label), nobody, repeats=1
         )
-        inside = helpers.evaluate(make_pipeline(selector, SVM()), noise, nobody, repeats=1)
+        inside = helpers.evaluate(make_pipeline(selector, SVC()), noise, nobody, repeats=1)
         draw |= {f"{name} before the split": before.value(), f"{name} in the fold": inside.value()}
     noise_scores.append(draw)
 noise_scores = pd.DataFrame(noise_scores)
@@ -324,7 +322,7 @@ report("kauh")
 #
 # With every column and the `rbf` kernel, the AUC is {{auc/kauh/none/rbf}}. PCA cuts the columns from
 # {{columns/kauh/none}} to about {{columns/kauh/eigenvalue}} and scores {{auc/kauh/eigenvalue/rbf}}.
-# OLS scores {{auc/kauh/ols/rbf}}. That is above chance, but age and sex alone reach
+# OLS scores {{auc/kauh/ols/rbf}}. That is above chance, but the table's columns alone reach
 # {{auc/kauh/no audio}}. No method's accuracy beats always answering "disease", partly because ours
 # weigh both classes equally.
 #
@@ -436,7 +434,7 @@ def sweep(features, train, test):
 one, label = every["kauh"], every["kauh"].rows.label
 train, test = subject_folds(label, one.rows.subject)[0]
 first_set = one.X.iloc[:, : X.shape[1]]
-svm = SVM(C=1, gamma=0.009, class_weight="balanced")
+svm = SVC(C=1, gamma=0.009, class_weight="balanced")
 ordinary = make_pipeline(StandardScaler(), FixedVariance(), svm)
 ordinary.fit(first_set.iloc[train], label.iloc[train])
 expected = auc(codes(label)[test], ordinary.decision_function(first_set.iloc[test]))
@@ -569,7 +567,7 @@ lesson.record("averaged", difference, tolerance=0.03, fmt="+.2f")
 difference
 
 # %% [markdown] tags=["solution"]
-# Averaging changes the AUC by {{averaged}}, so the frames hold something that their mean does not.
+# Averaging changes the AUC by {{averaged}}, so the frames may hold something that their mean does not.
 # A standard deviation tests one guess: that what counts is how much the sound varies within a
 # second, and not the order of the frames.
 

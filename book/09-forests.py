@@ -27,9 +27,9 @@ import pandas as pd
 
 import helpers
 from helpers import plots
-from helpers.evaluation.tables import compare
-from helpers.features.sets import feature_groups
-from helpers.folds import codes
+from helpers.evaluation import codes, compare
+from helpers.features import feature_groups
+from helpers.selection import bin_columns, out_of_bag
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -101,8 +101,6 @@ print(export_text(tree, feature_names=list(lungs.X)))
 # honest method can predict it.
 
 # %%
-from helpers.selection.forest import bin_columns, out_of_bag
-
 rng = np.random.default_rng(0)
 patient = codes(lungs.rows.group)  # the subject; those who share an identical file count as one
 binned = bin_columns(lungs.X.to_numpy())  # 31 levels a column: quicker, and enough for a tree
@@ -318,7 +316,7 @@ pd.DataFrame(counts).T.round(1)
 # the groups of columns are `column_groups`.
 
 # %%
-selector = helpers.VSURF(column_groups="features", trees=trees, forests=10)
+selector = helpers.VSURF(column_groups="names", trees=trees, forests=10)
 selector.fit(lungs.X, lungs.rows.label, groups=patient)
 for step, kept in selector.selected_.items():
     print(f"{step}:", *kept)
@@ -402,8 +400,7 @@ compare({(name, way): result for name, ways in results.items() for way, result i
 # {{cries/the paper's five}}. That is the best of three tries, and still next to chance. Balanced
 # accuracy stays at one in three.
 #
-# **On the lungs the same pipeline works**, at {{lungs/VSURF}} against {{lungs/no audio}} from age
-# and sex. So the method is not broken. But selection is not the reason that it works: VSURF
+# **On the lungs the same pipeline works**, at {{lungs/VSURF}} against {{lungs/no audio}} with no audio. So the method is not broken. But selection is not the reason that it works: VSURF
 # changes the AUC by {{lungs_gain}}, and the paper's five by {{lungs_five}}. Both intervals include
 # zero. What selection buys here is a smaller model that is about as good.
 #

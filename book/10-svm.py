@@ -29,13 +29,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 import helpers
-from helpers import plots
-from helpers.evaluation.metrics import auc
-from helpers.evaluation.tables import compare
-from helpers.folds import codes, subject_folds
-from helpers.models.svm import SVM
-from helpers.parallel import progress
-from helpers.systems.khalilzad import FEATURE_SETS, SVM_SPACE, front_end
+from helpers import plots, progress
+from helpers.evaluation import auc, codes, compare, subject_folds
+from helpers.systems import FEATURE_SETS, SVM_SPACE, front_end
 from helpers.tuning import Range, tune
 
 lesson = helpers.Lesson(data=data, effort=effort)
@@ -72,12 +68,11 @@ svc = SVC(C=1, gamma=1).fit(points, side)
 squared = ((points[:, None] - svc.support_vectors_) ** 2).sum(axis=2)
 f = np.exp(-1 * squared) @ svc.dual_coef_[0] + svc.intercept_  # dual_coef_ holds α times s
 
-assert np.allclose(f, SVM(C=1, gamma=1).fit(points, side).decision_function(points), atol=0.01)
+assert np.allclose(f, svc.decision_function(points))
 lesson.record("support", len(svc.support_), tolerance=2)
 
 # %% [markdown]
-# A sum over {{support}} support vectors from scikit-learn's `SVC` gives the same $f$ as the book's
-# `SVM`, which is the same model arranged for quick searches.
+# A sum over {{support}} support vectors gives the same $f$ as scikit-learn's `SVC`.
 #
 # Training finds the weights, but not $C$ and $\gamma$. Settings that must be chosen before training
 # are called **hyperparameters**. In JupyterLab, move the sliders to see what these two do.
@@ -85,7 +80,7 @@ lesson.record("support", len(svc.support_), tolerance=2)
 
 # %% tags=["hide-input"]
 def boundary(ax, C, gamma):
-    model = SVM(C=C, gamma=gamma).fit(points, side)
+    model = SVC(C=C, gamma=gamma).fit(points, side)
     a, b = np.meshgrid(np.linspace(-1.8, 2.8, 120), np.linspace(-1.4, 1.9, 90))
     height = model.decision_function(np.c_[a.ravel(), b.ravel()]).reshape(a.shape)
     ax.contourf(a, b, height, [-1e9, 0, 1e9], colors=["C0", "C1"], alpha=0.15)
@@ -137,7 +132,7 @@ X, rows = coughs.X, coughs.rows
 
 
 def pipeline(features="cca"):
-    return Pipeline([*front_end(features), ("svm", SVM(class_weight="balanced"))])
+    return Pipeline([*front_end(features), ("svm", SVC(class_weight="balanced"))])
 
 
 SVM_SPACE
@@ -339,8 +334,7 @@ lesson.show(
 # %% [markdown]
 # Averaged cepstra are weak on these three tasks, as [chapter 7](07-cca.ipynb) found, and no search
 # mends that. With fused features and Bayesian search, the AUC is {{auc/kauh/cca, bayes}} on `kauh`,
-# {{auc/voiced/cca, bayes}} on `voiced` and {{auc/donateacry/cca, bayes}} on `donateacry`. Age and sex
-# alone give {{auc/kauh/no audio}} on `kauh` and {{auc/voiced/no audio}} on `voiced`.
+# {{auc/voiced/cca, bayes}} on `voiced` and {{auc/donateacry/cca, bayes}} on `donateacry`. The no-audio baseline gives {{auc/kauh/no audio}} on `kauh` and {{auc/voiced/no audio}} on `voiced`.
 #
 # Here are the paper's seven measures for `kauh`. They need a yes or a no for each recording. `tune`
 # gets one by turning $f(x)$ into a probability, with a scale and an offset fitted on the inner folds.
@@ -413,8 +407,7 @@ lesson.show(
 
 # %% [markdown]
 # No. On the coughs, Bayesian minus random search is {{gain/random/coughs, cca}}, and over all
-# the comparisons it is {{mean_gain/random}} on average. One interval just clears zero, which is no
-# surprise among so many. With two settings and a broad plateau, 30 random trials are enough.
+# the comparisons it is {{mean_gain/random}} on average. No interval is clearly away from zero. With two settings and a broad plateau, 30 random trials are enough.
 #
 # Nor does searching clearly beat the defaults. It gains {{gain/default/coughs, cca}} on the coughs,
 # and {{mean_gain/default}} on average. Defaults made for standardised columns already stand near the

@@ -34,10 +34,9 @@ from scipy.special import expit as sigmoid
 from sklearn.pipeline import Pipeline
 
 import helpers
-from helpers import LSTMClassifier
-from helpers.evaluation.tables import compare
-from helpers.parallel import progress
-from helpers.systems.khalilzad import FEATURE_SETS, cca_lstm, front_end
+from helpers import LSTMClassifier, progress
+from helpers.evaluation import compare
+from helpers.systems import FEATURE_SETS, cca_lstm, front_end
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -324,8 +323,7 @@ lesson.show(
 )
 
 # %% [markdown]
-# On the coughs, going from 2 hidden units to 39 changes the AUC by {{wider/covid}}, and the curve
-# flattens early. On `voiced` the change is {{wider/voiced}}, but no size lifts that task or the
+# On the coughs, going from 2 hidden units to 39 changes the AUC by {{wider/covid}}, which may be nothing. On `voiced` the change is {{wider/voiced}}, but no size lifts that task or the
 # other two clear of chance. A larger network cannot find what the features do not hold.
 #
 # ## Does the sequence beat the average?

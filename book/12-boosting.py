@@ -37,9 +37,10 @@ from sklearn.svm import SVC
 
 import helpers
 from helpers import plots
-from helpers.evaluation.metrics import auc
-from helpers.evaluation.tables import compare
-from helpers.folds import codes, fit_by_subject, subject_folds
+from helpers.evaluation import auc, codes, compare, fit_by_subject, subject_folds
+from helpers.features import DESCRIPTORS, feature_groups
+from helpers.models import BoostedTrees, WideRobustScaler, draw_subjects
+from helpers.preprocessing import STEPS, enhance, frame, noise_level
 
 lesson = helpers.Lesson(data=data, effort=effort)
 folds = lesson.pick(quick=2, book=5)
@@ -85,8 +86,6 @@ label = y[train]
 
 # %%
 from sklearn.metrics import balanced_accuracy_score
-
-from helpers.bagging import draw_subjects
 
 
 def member(bag):
@@ -190,8 +189,8 @@ compare(ordered, metrics=["auc", "accuracy", "balanced_accuracy"])
 # {{cries/stack}}. Accuracy varies widely between the three, but only with how often each says
 # "hungry": always saying so beats them all.
 #
-# **On the lungs the committee helps a little.** One tuned SVM reaches {{lungs/one SVM}}. The vote
-# adds {{lungs_gain/vote}} and the stack {{lungs_gain/stack}}. So the gain is the committee's, and
+# **On the lungs the committee helps a little, if at all.** One tuned SVM reaches {{lungs/one SVM}}. The vote
+# adds {{lungs_gain/vote}} and the stack {{lungs_gain/stack}}. Both intervals reach down to about zero. Any gain is the committee's, and
 # XGBoost adds nothing that we can see. The system `grouped-svm` uses the stack, as the paper's
 # title does.
 #
@@ -322,8 +321,6 @@ def boost(rounds, rate=0.1):
 
 
 # %%
-from helpers.models.boosting import BoostedTrees, WideRobustScaler
-
 stumps = BoostedTrees(n_estimators=10, num_leaves=2).fit(x[:, None], target)
 assert np.allclose(expit(stumps.decision_function(x[:, None])), boost(10), atol=1e-5)
 
@@ -525,7 +522,7 @@ lesson.show(
 # call-centre coughs and {{Telegram/LightGBM}} on Telegram. On `coughvid` it scores
 # {{coughvid/LightGBM}} and the forest {{coughvid/forest}}. That task is so small that luck moves a
 # score this far: [chapter 13](13-protocols.ipynb) deals its folds again. On the three classes of `kauh` it scores {{kauh/LightGBM}}, no better than
-# the {{kauh/no audio}} of age and sex. The cough corpora name no subjects, so their folds are by
+# the {{kauh/no audio}} of age, sex and the place on the chest. The cough corpora name no subjects, so their folds are by
 # recording, and one person could be on both sides.
 #
 # One pattern of the paper does return: the two tree methods are level, and the SVM and k-NN trail.
@@ -619,7 +616,7 @@ tests.round(3).assign(**{"AUC difference": [str(lead) for lead in leads.values()
 #
 # The last column is the paired interval of chapter 6. LightGBM less the forest is {{lead/forest}},
 # which is nothing, and less k-NN it is {{lead/k-NN}}. The interval and the test can disagree near the
-# margin. The interval resamples the people tested and holds the models fixed, while the test rests
+# margin. The interval rests on the people tested and an allowance for training, while the test rests
 # on only five numbers. Claim a winner only when both agree.
 #
 # ### Does the cleaning help?
@@ -629,10 +626,8 @@ tests.round(3).assign(**{"AUC difference": [str(lead) for lead in leads.values()
 # level's coefficient of variation (CV, standard deviation over mean), before and after. Chapter 3
 # explains both. Here they are for up to 50 recordings of each class.
 
+
 # %%
-from helpers.preprocessing.enhancement import STEPS, enhance, noise_level
-
-
 def levels_of(path):
     sound, sr = helpers.load_audio(path)
     cleaned = {"before": sound, "subtracted": enhance(sound, sr=sr, steps=STEPS[:2])}
@@ -693,9 +688,6 @@ lesson.show(
 
 
 # %%
-from helpers.preprocessing.basic import frame
-
-
 def quietest_quarter(path):
     sound, sr = helpers.load_audio(path)
     blocks = frame(sound, length=sr // 10, hop=sr // 10)
@@ -723,9 +715,6 @@ compare({"the cleaned coughs": whole, "the quietest quarter": pauses})
 # models. A family with many columns gets many chances, so we show its share of the columns too.
 
 # %%
-from helpers.features.descriptors import DESCRIPTORS
-from helpers.features.sets import feature_groups
-
 calls = wide["call centre"].X
 family = pd.Series(feature_groups(calls.columns), calls.columns)
 family = family.replace(dict.fromkeys(DESCRIPTORS, "spectral shape"))

@@ -27,14 +27,12 @@ from itertools import product
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from sklearn.svm import SVC
 
 import helpers
-from helpers import plots
-from helpers.evaluation.metrics import Score, auc
-from helpers.folds import class_scores, codes, subject_folds
-from helpers.models.svm import SVM
-from helpers.parallel import progress
-from helpers.paths import BUNDLE
+from helpers import plots, progress
+from helpers.evaluation import Score, auc, class_scores, codes, subject_folds
+from helpers.lesson import BUNDLE
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -186,9 +184,9 @@ lesson.show(
 # > as small as `coughvid` that luck is large, and a score can land well above or below chance.
 # > Below means "no signal", not "a reversed signal".
 #
-# ### Does the sound add anything?
+# ### Does the sound beat the baseline?
 #
-# A system is useful only if it beats what we knew without listening. Here is each system's AUC by
+# Does a system beat what we knew without listening? Here is each system's AUC by
 # subject, less that of the no-audio baseline, with a paired interval.
 
 
@@ -207,10 +205,10 @@ def by_subject(task, system):
 differences("lead", by_subject, lambda task, _: results[task, "no-audio", "subject"])
 
 # %% [markdown]
-# Of the lung-sound results, only that of `grouped-svm` is clearly ahead of age and sex, by
-# {{lead/kauh-disease/grouped-svm}}. On the vowels every system trails them. The call-centre coughs
+# On lung sounds, no system is shown to be ahead of age, sex and the place on the chest. The nearest is
+# `grouped-svm`, at {{lead/kauh-disease/grouped-svm}}. On the vowels every system trails age and sex. The call-centre coughs
 # come with no age or sex, so that baseline is chance and every system beats it. On the pooled
-# coughs, listening adds little to knowing the channel: {{lead/covid-pooled/lightgbm}} for
+# coughs, listening does little better than knowing the channel: {{lead/covid-pooled/lightgbm}} for
 # `lightgbm`. With 36 intervals in the table, do not lean on one that only just excludes zero.
 #
 # ### What is the random split worth?
@@ -337,7 +335,7 @@ def study(seed, size=drawn, select_first=False, tune_on_test=False, **faults):
         Z = Z[:, np.argsort(-abs(np.corrcoef(Z[seen].T, y[seen])[-1, :-1]))]
         aucs = []
         for columns, C, narrowness in settings:
-            svm = SVM(C=C, gamma=narrowness / columns).fit(Z[train, :columns], y[train])
+            svm = SVC(C=C, gamma=narrowness / columns).fit(Z[train, :columns], y[train])
             aucs.append(auc(y[test], class_scores(svm, Z[test, :columns])))
         reported.append(max(aucs))
     return np.mean(reported)

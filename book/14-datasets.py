@@ -22,9 +22,10 @@ import pandas as pd
 
 import helpers
 from helpers import plots
-from helpers.evaluation.protocols import transfer
-from helpers.evaluation.tables import compare
-from helpers.plots import COLOURS
+from helpers.corpora import synthesise
+from helpers.evaluation import compare, transfer
+from helpers.features import cepstra, delta
+from helpers.preprocessing import add_noise
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -59,8 +60,6 @@ counts
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-
-from helpers.features.cepstra import cepstra, delta
 
 SR = 8000
 svm = make_pipeline(StandardScaler(), SVC(class_weight="balanced"))
@@ -227,8 +226,6 @@ lesson.show(
 # %%
 from scipy.signal import lfilter
 
-from helpers.corpora.synthesis import synthesise
-
 clear = synthesise("cough", sr=SR).y
 muffled = lfilter([1, 0.7], 1, clear).astype("float32")
 change = np.abs(describe(muffled) - describe(clear)).reshape(3, 13).max(axis=1)
@@ -326,8 +323,6 @@ import io
 
 import soundfile
 
-from helpers.preprocessing.basic import add_noise
-
 everyday = lesson.load("esc10")
 steady = everyday[
     everyday.sound.isin(["rain", "sea waves", "helicopter", "fire crackling", "chainsaw"])
@@ -407,7 +402,7 @@ for ax, (move, results) in zip(axes, tried.items(), strict=False):
         f"gain/{move}", {k.strip("+ *"): v for k, v in gains.items()}, tolerance=0.03, fmt="+.2f"
     )
     plots.scores(gains, label="Change in AUC", ax=ax).set_title(move)
-    ax.axvline(0, color=COLOURS["grey"], linestyle=":")
+    ax.axvline(0, color=plots.COLOURS["grey"], linestyle=":")
 lesson.show(
     fig,
     caption="No remedy clearly improves on the common bandwidth alone (dotted). A star marks "
@@ -462,7 +457,7 @@ show_matrices(
 
 # %%
 which_filter = helpers.evaluate(svm, X_lungs, lungs.assign(label=lungs["filter"]), repeats=1)
-age_and_sex = lung_grid["SVM"]["bell"]["bell"].no_audio()
+age_and_sex = lung_grid["SVM"]["bell"]["bell"].no_audio(["age", "sex"])
 lesson.record("which filter", which_filter.score("balanced_accuracy"), tolerance=0.03, fmt=".0%")
 lesson.record("age and sex", age_and_sex.auc, tolerance=0.03)
 compare({"Which filter? From the sound": which_filter, "Disease? From age and sex": age_and_sex})
@@ -538,7 +533,7 @@ compare({"Which corpus is this cry from?": which_corpus})
 #
 # The cell to trust is the top right one: trained on `donateacry` and tested on `esc10`, where both
 # classes come from one collection. The SVM scores {{cries/SVM/donateacry/esc10}} there. The test set
-# is small, though. An interval that ends at 1.00 says only that these few clips held no hard case.
+# is small, though. These few clips may just have held no hard case.
 #
 # ## How much noise can it take?
 #
@@ -572,7 +567,7 @@ for (name, curve), marker in zip(curves.iterrows(), "os", strict=True):
     value, low, high = zip(*curve, strict=True)
     ax.plot(curves.columns, value, marker=marker, label=name)
     ax.fill_between(curves.columns, low, high, alpha=0.15)
-ax.axhline(0.5, color=COLOURS["grey"], linestyle=":", label="Chance")
+ax.axhline(0.5, color=plots.COLOURS["grey"], linestyle=":", label="Chance")
 ax.set(xlabel="Added noise, as a signal-to-noise ratio (dB)", ylabel="AUC")
 ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 lesson.show(
@@ -616,7 +611,7 @@ import seaborn as sns
 fig, ax = plt.subplots(figsize=(6.5, 2.9))
 look = {"hue": "tested on", "style": "tested on", "markers": True, "errorbar": "sd"}
 sns.lineplot(growth, x="subjects", y="AUC", ax=ax, **look)
-ax.axhline(0.5, color=COLOURS["grey"], linestyle=":")
+ax.axhline(0.5, color=plots.COLOURS["grey"], linestyle=":")
 ax.set(xscale="log", xlabel="Call-centre subjects in training")
 ax.set_xticks(growth.subjects.unique(), growth.subjects.unique())
 ax.minorticks_off()

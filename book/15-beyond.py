@@ -23,10 +23,9 @@ from sklearn.metrics import roc_curve
 
 import helpers
 from helpers import plots
-from helpers.evaluation.metrics import at_prevalence
-from helpers.features.sets import feature_groups
-from helpers.features.summary import mel_levels, modulation
-from helpers.models.fusion import LateFusion
+from helpers.evaluation import at_prevalence
+from helpers.features import feature_groups, mel_levels, modulation
+from helpers.models import LateFusion
 
 lesson = helpers.Lesson(data=data, effort=effort)
 
@@ -495,7 +494,7 @@ pd.DataFrame(added).T.map(str)
 # %% [markdown]
 # For lung disease, the place on the chest alone scores {{added/kauh-disease/place on the chest/alone}}.
 # Sound adds {{added/kauh-disease/all three/gain}} to all three columns. For voice pathology it adds
-# {{added/voiced-pathology/age and sex/gain}} to age and sex.
+# {{added/voiced-pathology/age and sex/gain}} to age and sex, which may be nothing.
 #
 # ## Exercises
 

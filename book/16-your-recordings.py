@@ -6,8 +6,9 @@
 # a reviewer and a model that you can use.
 #
 # **You will learn** to describe your recordings in a manifest, run a study, read its verdict,
-# classify new recordings, and recognise the mistake that no software can catch.
-# **You need** [chapter 6](06-splitting.ipynb). **Time:** 45 minutes.
+# classify new recordings, test a method of your own, validate on another source, and recognise the
+# mistake that no software can catch.
+# **You need** [chapter 6](06-splitting.ipynb). **Time:** 60 minutes.
 
 # %% tags=["parameters"]
 data = "real"  # or "simulated"
@@ -15,7 +16,11 @@ effort = "book"  # or "quick", "paper"
 
 # %%
 import html
+import json
+import logging
 import shutil
+import subprocess
+import sys
 import tempfile
 import textwrap
 from pathlib import Path
@@ -28,9 +33,10 @@ from IPython.display import HTML
 
 import helpers
 from helpers import plots
-from helpers.evaluation.metrics import Score, at_prevalence, auc
+from helpers.evaluation import Score, at_prevalence, auc
 
 lesson = helpers.Lesson(data=data, effort=effort)
+logging.getLogger("crybook").handlers = [logging.StreamHandler(sys.stdout)]  # a study's warnings
 
 # %% [markdown]
 # ## A folder and a spreadsheet
@@ -86,7 +92,8 @@ except helpers.InputError as error:
 
 # %%
 save(sheet)
-table = helpers.read_source(manifest, classes={"ill": ["asthma", "other"], "normal": ["normal"]})
+source = helpers.open_source(manifest, classes={"ill": ["asthma", "other"], "normal": ["normal"]})
+table = source.table
 table.groupby("label").agg(subjects=("subject", "nunique"), recordings=("path", "size"))
 
 # %% [markdown]
@@ -105,7 +112,7 @@ table.groupby("label").agg(subjects=("subject", "nunique"), recordings=("path", 
 # 5. It fits the system once more on everyone, and stores it with a report.
 
 # %%
-study = helpers.run_study(table, work / "chest-clinic", effort=lesson.effort)
+study = helpers.run_study(source, work / "chest-clinic", effort=lesson.effort)
 study
 
 # %% tags=["hide-input"]
@@ -127,7 +134,7 @@ lesson.record("verdict", metrics["verdict"]["kind"])
 # 3. **Could the equipment explain it?** A model of how the recordings were made, and of their
 #    pauses, gives {{equipment}}. The sound adds {{beyond}} to that too.
 #
-# Both baselines are above chance, so the verdict is “{{verdict}}”: there is a signal, but not all of
+# Age and the equipment both predict the label a little, so the verdict is “{{verdict}}”: there is a signal, but not all of
 # the score need come from the disease.
 #
 # One caution is ours to add. `auto` was designed partly on this corpus, so its score here is a
@@ -140,8 +147,9 @@ lesson.record("verdict", metrics["verdict"]["kind"])
 # ```
 #
 # The folder now holds `report.html`, a single page that you can send to anyone. Here it is. Scroll
-# down to the {{skipped}} skipped files, and to the methods paragraph, which you can adapt for a
-# paper.
+# down to what the model relies on, its most confident mistakes, the {{skipped}} skipped files, and the
+# methods paragraph, which you can adapt for a paper. The players and the links to CSV files work
+# when you open the page in its own folder.
 
 # %% tags=["hide-input"]
 page = html.escape((study.folder / "report.html").read_text(encoding="utf-8"))
@@ -219,6 +227,94 @@ lesson.record("there", there, tolerance=1e-6, fmt=".0%")
 
 # %% [markdown]
 # Where one person in fifty is ill, a confident 0.9 means a {{there}} chance of illness.
+#
+# ## Your own method
+#
+# A *system* is a way to turn sound into features, and a classifier for them. Both can be yours. The
+# features come from any function that returns a named Series, and the classifier is any
+# scikit-learn pipeline. Here are librosa's MFCC and their deltas, into a logistic regression
+# with its own grid search.
+
+# %%
+import librosa
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+
+def my_features(y, *, sr):
+    mfcc = librosa.feature.mfcc(y=y / abs(y).max(), sr=sr, n_fft=256, hop_length=64, n_mels=24)
+    moving = librosa.feature.delta(mfcc)
+    parts = {"shape": mfcc.mean(axis=1), "spread": mfcc.std(axis=1), "change": moving.std(axis=1)}
+    return pd.concat(pd.Series(values).add_prefix(f"{name}_") for name, values in parts.items())
+
+
+search = GridSearchCV(LogisticRegression(class_weight="balanced"), {"C": [0.01, 0.1, 1]}, cv=3)
+mine = helpers.System(
+    name="mine", features=my_features, model=make_pipeline(StandardScaler(), search)
+)
+own = helpers.run_study(source, work / "mine", systems=[mine, "auto"], effort=lesson.effort)
+
+# %% tags=["hide-input"]
+lesson.record("own", Score(**own.metrics["scores"]["auc"]), tolerance=0.03)
+lesson.record("own_gain", Score(**own.metrics["other_systems"]["auto"]["gain"]), tolerance=0.03)
+
+# %% [markdown]
+# It gets the whole report and verdict, on the same folds as `auto`. Its AUC is {{own}}, and its paired
+# difference from `auto` is {{own_gain}}. The study also dealt the three folds of the grid search by
+# subject, so that even the choice of `C` could not leak.
+#
+# `own.model` is your fitted pipeline, and `own.predict` works. The pipeline is stored, but a function
+# cannot be, so a later session needs `helpers.load_study(folder, features=my_features)`. If your
+# features come from another tool, such as openSMILE, give its table: `features=` takes a DataFrame
+# with a `path` column, and the command takes `--features table.csv`.
+#
+# ## External validation
+#
+# Cross-validation tests new people who were recorded in the same way. *External validation* tests
+# people from another source, and is the test that a reviewer will ask for. We train on the
+# call-centre coughs of `covid19-cough`, and validate the stored model on the web coughs of `coughvid`.
+# This time we use the commands, as you would in a terminal.
+
+# %%
+for name, task in {"calls": "covid-call-centre", "web": "coughvid-covid"}.items():
+    columns = ["path", "subject", "label", "age", "sex", "simulated"]
+    lesson.load(task).filter(columns).to_csv(work / f"{name}.csv", index=False)
+
+
+def crybook(line):
+    """Run a command in the scratch folder, and show its verdict."""
+    command = [sys.executable, "-m", "crybook", *line.split()]
+    done = subprocess.run(command, cwd=work, capture_output=True, encoding="utf-8", check=True)
+    print(done.stdout)
+
+
+crybook("study calls.csv --sensitivity 0.9 -o calls")
+
+# %%
+crybook("validate calls web.csv -o web")
+
+# %% tags=["hide-input"]
+for name in ("calls", "web"):
+    found = json.loads((work / name / "metrics.json").read_bytes())
+    scores = {key: Score(**found["scores"][key]) for key in ("auc", "recall", "specificity")}
+    lesson.record(name, scores, tolerance=0.05)
+    lesson.record(f"{name}/verdict", found["verdict"]["kind"])
+
+# %% [markdown]
+# At home the model has an AUC of {{calls/auc}}. We asked for a threshold that finds nine in ten of the
+# ill. It was chosen inside the training folds, and on held-out callers it finds
+# {{calls/recall}}, at a specificity of {{calls/specificity}}.
+#
+# On the other source the AUC is {{web/auc}}: **the model does not pass external validation.** The
+# threshold does not carry over either. Its sensitivity there is {{web/recall}} and its specificity
+# {{web/specificity}}.
+#
+# `crybook study calls.csv --test web.csv` does both steps at once. If one manifest holds both sides,
+# as a challenge's does, give it a `split` column. Each way, a test person who is also in the training
+# recordings is reported and left out of the verdict. In Python these are `run_study(..., test=...)` and
+# `helpers.validate`.
 #
 # ## What a study can and cannot see
 #
@@ -353,14 +449,15 @@ with lesson.check(hint="Keep the rows whose label is 'ill', then look at their p
 # ### Exercise 2: Another question
 #
 # Read the manifest again as `asthma`, a table that sets asthma against normal and leaves the other
-# patients out. What do its `.attrs["notes"]` say?
+# patients out. What do the source's `notes` say?
 
 # %% tags=["blank"]
 asthma = table
 
 # %% tags=["solution"]
-asthma = helpers.read_source(manifest, classes={"asthma": ["asthma"], "normal": ["normal"]})
-asthma.attrs["notes"]
+narrowed = helpers.open_source(manifest, classes={"asthma": ["asthma"], "normal": ["normal"]})
+asthma = narrowed.table
+narrowed.notes
 
 # %% tags=["check"]
 with lesson.check(hint="A label that is in none of the classes is left out."):
@@ -442,4 +539,6 @@ with lesson.check(hint="Set the formula for the probability at a prevalence to 1
 # - Read a score against chance, against the no-audio baseline, and against the equipment.
 # - The probabilities are for equally common classes. Convert them before you act on one.
 # - A confound that is in no column and leaves no mark on the equipment looks exactly like a discovery.
+# - Your own features and classifier get the same tests as ours.
+# - Only external validation shows that a model works anywhere else.
 # - The number of people sets the width of the interval.
