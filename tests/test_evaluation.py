@@ -223,6 +223,13 @@ def test_paired_interval_cancels_what_two_models_share():
     assert a.minus(a.where(rows.subject < 30)) == (0, 0, 0)
 
 
+def test_the_interval_of_a_difference_holds_only_possible_values():
+    X, rows = people(n=8, each=1, effect=50)
+    perfect = evaluate(GaussianNB(), X, rows, repeats=1)
+    blind = evaluate(GaussianNB(), people(n=8, each=1, seed=1)[0], rows, repeats=1)
+    assert perfect.minus(blind).high == 1 and blind.minus(perfect).low == -1
+
+
 @pytest.mark.parametrize("classes", [("a", "b"), ("a", "b", "c")])
 def test_curves_agree_with_the_scores(classes):
     X, rows = people(n=900, each=1, effect=1, voice=0, classes=classes)

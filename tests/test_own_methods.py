@@ -18,6 +18,7 @@ from sklearn.svm import SVC
 
 import helpers
 from helpers import InputError, System, evaluate, extract_table, load_study, run_study, simulate
+from helpers.features.precomputed import read_features
 
 
 def bands(y, *, sr):
@@ -129,6 +130,13 @@ def test_the_command_takes_a_table_of_features(table, crybook, tmp_path):
     assert "--features f.csv --system auto" in (study.folder / "report.html").read_text("utf-8")
     assert "--features" in crybook("predict", study.folder, table.path[5]).error
     assert f",{table.label[5]}," in crybook("predict", study.folder, table.path[5], *own).out
+
+
+@pytest.mark.filterwarnings("error")
+def test_thousands_of_columns_are_read_without_a_warning(table, tmp_path):
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(len(table), 3000)), index=table.path)
+    wide.add_prefix("f").to_csv(tmp_path / "f.csv")
+    np.testing.assert_allclose(extract_table(table, read_features(tmp_path / "f.csv")).X, wide)
 
 
 class Spy(ClassifierMixin, BaseEstimator):

@@ -60,8 +60,10 @@ class Estimate(NamedTuple):
         between = (self.folds - 1) / 2 * ((deals - deals.mean()) ** 2).sum() if len(deals) else 0
         return draws.var() + (self.guess * draws.var() + between) / max(len(deals), 1)
 
-    def interval(self, k: int, *, share: bool, trials: int | None = None) -> Score:
-        """Measure ``k`` with its interval, which stays between 0 and 1 for a ``share``.
+    def interval(
+        self, k: int, *, share: bool, trials: int | None = None, limit: float = np.inf
+    ) -> Score:
+        """Measure ``k`` with its interval: within 0 to 1 for a ``share``, otherwise ±``limit``.
 
         A share of exactly 0 or 1 has no variance, and is taken to rest on ``trials`` or all
         subjects.
@@ -69,7 +71,8 @@ class Estimate(NamedTuple):
         value, variance = float(self.value[k]), self.variance(k)
         t = stdtrit(max(self.subjects - 1, 1), 0.975)
         if not share:
-            return Score(value, *(float(value + t * side * np.sqrt(variance)) for side in (-1, 1)))
+            low, high = np.clip(value + t * np.sqrt(variance) * np.array([-1, 1]), -limit, limit)
+            return Score(value, float(low), float(high))
         # Wilson's interval, for as many independent trials as would give this variance.
         spread = value * (1 - value)
         c = t**2 * (1 / (trials or self.subjects) if spread < 1e-12 else variance / spread)

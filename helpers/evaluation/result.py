@@ -124,7 +124,9 @@ class Evaluation(Scored):
         """One measure with its interval."""
         sizes = pd.Series(self._group).groupby(self._y).nunique()
         trials = sizes.min() if metric in ONE_SIDED and len(sizes) else None
-        return self._measures.interval(_place(metric), share=metric != "mcc", trials=trials)
+        return self._measures.interval(
+            _place(metric), share=metric != "mcc", trials=trials, limit=1
+        )
 
     def value(self, metric: str = "auc") -> float:
         """One measure without the cost of its interval."""
@@ -171,7 +173,8 @@ class Evaluation(Scored):
         )
         if set(a.rows["group"].iloc[a._items.row]) != set(b.rows["group"].iloc[b._items.row]):
             raise InputError("These two evaluations group the recordings into different subjects.")
-        return a._measures.minus(b._measures).interval(_place(metric), share=False)
+        limit = 2 if metric == "mcc" else 1
+        return a._measures.minus(b._measures).interval(_place(metric), share=False, limit=limit)
 
     def plus(self, other: "Evaluation") -> Self:
         """These models joined with a baseline's from the same folds, by multiplying their odds.

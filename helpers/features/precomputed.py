@@ -37,6 +37,7 @@ def read_features(file: str | os.PathLike[str]) -> pd.DataFrame:
 
 def _with_path(frame: pd.DataFrame) -> pd.DataFrame:
     """The table with its file names, from a column or the index, in a column called ``path``."""
+    frame = frame.copy()  # joins the columns in memory: pandas warns if thousands lie apart
     if not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.rename_axis("path") if frame.index.names == [None] else frame
         frame = frame.drop(columns=frame.index.names, errors="ignore").reset_index()

@@ -23,7 +23,7 @@ def say_what_cannot_be_stored(system: System, outcome: Outcome) -> None:
     if not isinstance(system.features, str):
         notes.append(
             f"The features of '{system.name}' cannot be stored with the study. To predict with it "
-            "later, give them again, as in load_study(folder, features=...)."
+            "later, give them again: --features for a table, or load_study(folder, features=...)."
         )
     if not system.ours and (reason := why_not_storable(system.build())):
         notes.append(
