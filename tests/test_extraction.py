@@ -162,6 +162,15 @@ def test_stretches_decode_their_file_once(write, decoded):
     assert cut.rows.start.tolist() == [0.5, 1.5]
 
 
+@pytest.mark.parametrize(("scale", "unit"), [(1e3, "millis"), (8e3, "samples"), (1e7, "100 ns")])
+def test_stretches_in_another_unit_are_refused(write, scale, unit):
+    path = write("a.wav", bursts(seconds=3))
+    table = table_of(path, path, start=[0, 2 * scale], end=[0.2 * scale, 3 * scale])
+    with pytest.raises(InputError, match=f"must be in seconds, not .*{unit}"):
+        extract_table(table)
+    assert len(extract_table(table.assign(start=[0, 2], end=[np.inf, 3.2])).X) == 2
+
+
 def test_cache_follows_sound_settings_and_code(write, decoded, monkeypatch):
     table = table_of(write("a.wav", bursts()))
     first = extract_table(table).X

@@ -186,7 +186,7 @@ def extract_table(
     table, top = inspect(table).reset_index(drop=True), top_rate(features, options)
     if sr is None:
         table = mark_narrow(table, top=top)
-        if table["sample_rate"].isna().all():
+        if (table["fault"] != "").all():
             example = f" The first, {table.path[0]}: {table.fault[0]}." if len(table) else ""
             raise InputError(f"The table has no recording that can be read.{example}")
         sr = min(shared_rate(table["sample_rate"][table["fault"] == ""]), top)

@@ -38,7 +38,21 @@ def inspect(table: pd.DataFrame) -> pd.DataFrame:
         raise InputError("A table of recordings needs a 'path' column.")
     file, paths = pd.factorize(table["path"].map(str))
     facts = pd.DataFrame(parallel_map(_facts, list(paths), label="Reading files"), columns=_FACTS)
-    return table.assign(**facts.iloc[file].set_axis(table.index))
+    table = table.assign(**facts.iloc[file].set_axis(table.index))
+    return _mark_wrong_unit(table) if "end" in table else table
+
+
+def _mark_wrong_unit(table: pd.DataFrame) -> pd.DataFrame:
+    """Give a ``fault`` to stretches that end so late that their times cannot be in seconds."""
+    end = table["end"].astype(float)
+    late = np.isfinite(end) & (end > 2 * table["seconds"] + 1)
+    if not late.any():
+        return table
+    ratio = (end / table["seconds"])[late].max() / 1.1  # a mark may overrun a little
+    scales = {"milliseconds": 1000, "samples": table["sample_rate"].max()}
+    unit = next((name for name, scale in scales.items() if ratio <= scale), "HTK's 100 ns")
+    reason = f"a stretch ends far past the recording: times must be in seconds, not {unit}"
+    return table.assign(fault=table["fault"].mask(late, reason))
 
 
 def mark_narrow(table: pd.DataFrame, *, top: int) -> pd.DataFrame:

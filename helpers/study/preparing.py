@@ -22,8 +22,7 @@ def say_what_cannot_be_stored(system: System, outcome: Outcome) -> None:
     notes = []
     if not isinstance(system.features, str):
         notes.append(
-            f"The features of '{system.name}' cannot be stored with the study. To predict with it "
-            "later, give them again: --features for a table, or load_study(folder, features=...)."
+            f"The features of '{system.name}' cannot be stored. Give them again to predict."
         )
     if not system.ours and (reason := why_not_storable(system.build())):
         notes.append(
