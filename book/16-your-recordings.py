@@ -266,7 +266,7 @@ lesson.record("own_gain", Score(**own.metrics["other_systems"]["auto"]["gain"]),
 # subject, so that even the choice of `C` could not leak.
 #
 # `own.model` is your fitted pipeline, and `own.predict` works. The pipeline is stored, but a function
-# cannot be, so a later session needs `helpers.load_study(folder, features=my_features)`. If your
+# cannot be, so a later program needs `helpers.load_study(folder, features=my_features)`. If your
 # features come from another tool, such as openSMILE, give its table: `features=` takes a DataFrame
 # with a `path` column, and the command takes `--features table.csv`.
 #
@@ -333,7 +333,7 @@ told = helpers.run_study(coughs, work / "told", effort=lesson.effort)
 untold = helpers.run_study(coughs.drop(columns="channel"), work / "untold", effort=lesson.effort)
 
 for name, result in {"With channel": told, "Without": untold}.items():
-    print(f"{name}: {result.metrics['verdict']['headline']}")
+    print(textwrap.fill(f"{name}: {result.metrics['verdict']['headline']}", 80))
 
 # %% tags=["hide-input"]
 shown = {
